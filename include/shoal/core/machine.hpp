@@ -1,0 +1,57 @@
+// The GPU as groups see it: thread numbers, shuffles, votes and barriers. This is the only file
+// with thread indices or warp intrinsics. The tests supply a second machine, made of fibers.
+#pragma once
+
+#include "shoal/core/complex.hpp"
+#include "shoal/core/config.hpp"
+
+namespace shoal::detail {
+
+inline constexpr int warp_size = 32;
+
+#if defined(__CUDACC__)
+
+struct cuda_machine {
+  /// Where a collective was called. The emulated machine checks that all lanes meet at one place.
+  struct site {};
+
+  static __device__ __forceinline__ int thread_rank() {
+    return static_cast<int>(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z));
+  }
+  static __device__ __forceinline__ int block_size() {
+    return static_cast<int>(blockDim.x * blockDim.y * blockDim.z);
+  }
+  static __device__ __forceinline__ index_t block_rank() {
+    return blockIdx.x + index_t{gridDim.x} * (blockIdx.y + index_t{gridDim.y} * blockIdx.z);
+  }
+  static __device__ __forceinline__ index_t block_count() {
+    return index_t{gridDim.x} * gridDim.y * gridDim.z;
+  }
+
+  /// The value of lane `source` of the caller's run of `width` lanes.
+  template <class T>
+  static __device__ __forceinline__ T shuffle(unsigned mask, T value, int source, int width, site) {
+    return __shfl_sync(mask, value, source, width);
+  }
+  /// The value of the lane whose number differs from the caller's in `bit`.
+  template <class T>
+  static __device__ __forceinline__ T shuffle_xor(unsigned mask, T value, int bit, site) {
+    return __shfl_xor_sync(mask, value, bit);
+  }
+  static __device__ __forceinline__ unsigned ballot(unsigned mask, bool predicate, site) {
+    return __ballot_sync(mask, predicate);
+  }
+  static __device__ __forceinline__ void sync_warp(unsigned mask, site) { __syncwarp(mask); }
+  static __device__ __forceinline__ void sync_block(site) { __syncthreads(); }
+  static __device__ __forceinline__ bool any_in_block(bool predicate, site) {
+    return __syncthreads_or(predicate) != 0;
+  }
+};
+
+#else
+
+struct cuda_machine;
+
+#endif
+
+}  // namespace shoal::detail

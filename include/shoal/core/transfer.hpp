@@ -1,0 +1,89 @@
+// Loads and stores between views and tiles.
+#pragma once
+
+#include "shoal/core/tile.hpp"
+#include "shoal/core/view.hpp"
+
+namespace shoal::detail {
+
+/// How many neighbouring elements along one axis a lane can move in one access. The lane must own
+/// the whole axis, and the axis must be contiguous, aligned and of fixed length.
+template <class View, class Size, class Stride, int LanesAlong>
+SHOAL_FN constexpr int run_length() {
+  int length = 1;
+  if constexpr (LanesAlong == 1 && is_fixed<Size> && same<Stride, fixed<1>>) {
+    const int longest = lesser(View::alignment, 16) / int{sizeof(typename View::value_type)};
+    while (2 * length <= longest && capacity_of<Size> % (2 * length) == 0) length *= 2;
+  }
+  return length;
+}
+
+/// The slots that one access moves: `down` x `across`, one of which is 1.
+template <class Mesh, class View>
+struct run_shape {
+  using row_stride = typename View::row_stride_type;
+  using col_stride = typename View::col_stride_type;
+  static constexpr int across =
+      run_length<View, typename View::cols_type, col_stride, Mesh::width>();
+  static constexpr int down =
+      across > 1 ? 1 : run_length<View, typename View::rows_type, row_stride, Mesh::height>();
+  static constexpr int length = down * across;
+
+  /// Calls `visit(r, c, offset, inside)` for the first slot of each run, in memory order.
+  template <class Tile, class Visit>
+  static SHOAL_FN void for_each(const Mesh& mesh, const Tile& t, const View& v, Visit visit) {
+    const index_t origin = v.offset(mesh.p, mesh.q);
+    const int rows = static_cast<int>(index_t(v.rows()));
+    const int cols = static_cast<int>(index_t(v.cols()));
+    constexpr bool by_rows = same<col_stride, fixed<1>>;
+    SHOAL_UNROLL
+    for (int i = 0; i < (by_rows ? t.row_slots() : t.col_slots()); i += by_rows ? down : across) {
+      SHOAL_UNROLL
+      for (int j = 0; j < (by_rows ? t.col_slots() : t.row_slots()); j += by_rows ? across : down) {
+        const int r = by_rows ? i : j;
+        const int c = by_rows ? j : i;
+        visit(r, c, origin + v.offset(r * Mesh::height, c * Mesh::width),
+              mesh.row(r) < rows && mesh.col(c) < cols);
+      }
+    }
+  }
+};
+
+/// Fills a tile with one part of a view, and zeros elsewhere.
+template <part Part = part::all, class Mesh, class View, class Tile>
+SHOAL_FN void load(const Mesh& mesh, const View& v, Tile& t) {
+  using T = typename Tile::value_type;
+  using run = run_shape<Mesh, View>;
+  run::for_each(mesh, t, v, [&](int r, int c, index_t offset, bool inside) {
+    T values[run::length] = {};
+    const bool wanted = mesh.template in<Part>(r + run::down - 1, c) ||
+                        mesh.template in<Part>(r, c + run::across - 1);
+    if (inside && wanted) read(v, offset, values);
+    SHOAL_UNROLL
+    for (int e = 0; e < run::length; ++e) {
+      const int re = r + e % run::down;
+      const int ce = c + e % run::across;
+      if (re < t.row_slots() && ce < t.col_slots()) {
+        t(re, ce) = select(run::length == 1 || mesh.template in<Part>(re, ce), values[e], T(0));
+      }
+    }
+  });
+}
+
+template <class Mesh, class Tile, class View>
+SHOAL_FN void store(const Mesh& mesh, const Tile& t, const View& v) {
+  using T = typename View::value_type;
+  using run = run_shape<Mesh, View>;
+  run::for_each(mesh, t, v, [&](int r, int c, index_t offset, bool inside) {
+    T values[run::length] = {};
+    SHOAL_UNROLL
+    for (int e = 0; e < run::length; ++e) {
+      const int re = r + e % run::down;
+      const int ce = c + e % run::across;
+      if (re < t.row_slots() && ce < t.col_slots()) values[e] = T(t(re, ce));
+    }
+    if (inside && mesh.stores()) write(v, offset, values);
+  });
+}
+
+}  // namespace shoal::detail

@@ -1,0 +1,79 @@
+// How a launch's groups share out the items of a batch.
+#pragma once
+
+#include "shoal/core/tile.hpp"
+#include "shoal/kernels/arguments.hpp"
+
+namespace shoal::detail {
+
+template <class Kernel, class Shape, int P, class Group, class Space>
+SHOAL_FN void run_item(const Group& g, const arguments& args, index_t number, Space space) {
+  const item<Shape> it(args, number);
+  const auto outcome = Kernel::run(mesh<Group, P>(g), it, space);
+  if (g.stores() && g.rank() == 0) it.record(outcome);
+}
+
+/// One item for each group, in registers.
+template <class Kernel, class Shape, int P, class Machine = cuda_machine, class Group>
+SHOAL_FN void run_in_registers(const Group& g, const arguments& args) {
+  const index_t mine = group_rank<Group, Machine>();
+  run_item<Kernel, Shape, P>(g.storing(mine < args.items()), args, lesser(mine, args.items() - 1),
+                             in_registers{});
+}
+
+/// Items are dealt cyclically to the groups, each with its own part of a workspace. Its lanes look
+/// at one item each, so a batch with nothing pending is passed over quickly.
+template <class Kernel, class Shape, int P, class Machine = cuda_machine, class Group>
+SHOAL_FN void run_in_workspace(const Group& g, const arguments& args, void* shared_memory) {
+  const index_t mine = group_rank<Group, Machine>();
+  const index_t groups = Machine::block_count() * (Machine::block_size() / Group::size);
+  const bool global = args.workspace != nullptr;
+  auto* const memory = static_cast<unsigned char*>(global ? args.workspace : shared_memory);
+  const index_t place = global ? mine : Machine::thread_rank() / Group::size;
+  const workspace space{memory + place * args.workspace_bytes, args.workspace_bytes};
+
+  for (index_t base = 0; base < args.items(); base += groups * Group::size) {
+    const index_t seen = base + g.rank() * groups + mine;
+    const bool wanted =
+        seen < args.items() && (!args.only_pending || args.statuses[seen] == pending);
+    if (!g.vote(wanted)) continue;
+    SHOAL_ROLLED
+    for (int lane = 0; lane < Group::size && base + lane * groups < args.items(); ++lane) {
+      const bool take = g.any(wanted && g.rank() == lane);
+      if (!g.vote(take)) continue;
+      const index_t number = lesser(base + lane * groups + mine, args.items() - 1);
+      run_item<Kernel, Shape, P>(g.storing(take), args, number, space);
+    }
+  }
+}
+
+/// After a problem's right-hand sides were solved in chunks: gives it the gravest of their
+/// statuses, and turns all its results to NaN if any chunk failed.
+template <class T, class Group>
+SHOAL_FN void merge_chunks(const Group& g, const arguments& args, index_t problem,
+                           status* statuses) {
+  int gravest = 0;
+  for (index_t c = g.rank(); c < args.chunks; c += Group::size) {
+    gravest = greater(gravest, static_cast<int>(args.statuses[problem * args.chunks + c]));
+  }
+  gravest = g.max(gravest);
+  if (g.rank() == 0) statuses[problem] = static_cast<status>(gravest);
+  if (gravest == 0) return;
+
+  const auto x = operand_layout<>::make<T>(args.x, problem, 0, args.n, args.k);
+  const auto rss = operand_layout<>::make<real_t<T>>(args.y, problem, 0, fixed<1>{}, args.k);
+  for (index_t j = g.rank(); j < args.k; j += Group::size) {
+    for (index_t i = 0; i < args.n; ++i) x(i, j) = not_a_number<T>();
+    if (args.ranks != nullptr) rss(0, j) = not_a_number<real_t<T>>();
+  }
+  if (args.ranks != nullptr && g.rank() == 0) args.ranks[problem] = 0;
+}
+
+template <class T, class Machine = cuda_machine, class Group>
+SHOAL_FN void merge_all_chunks(const Group& g, const arguments& args, status* statuses) {
+  for (index_t p = Machine::block_rank(); p < args.problems; p += Machine::block_count()) {
+    merge_chunks<T>(g, args, p, statuses);
+  }
+}
+
+}  // namespace shoal::detail

@@ -1,0 +1,30 @@
+// Batch kernels for square matrices. A kernel names an item's operands and calls ops/.
+#pragma once
+
+#include "shoal/kernels/arguments.hpp"
+#include "shoal/ops/cholesky_solve.hpp"
+#include "shoal/ops/solve_spd.hpp"
+
+namespace shoal::detail {
+
+struct cholesky_kernel {
+  template <class Mesh, class Item, class Space>
+  static SHOAL_FN auto run(const Mesh& mesh, const Item& it, Space space) {
+    return run_cholesky(mesh, it.a(), it.x(it.n(), it.n()), space);
+  }
+};
+
+template <class Solver>
+struct square_system_kernel {
+  template <class Mesh, class Item, class Space>
+  static SHOAL_FN auto run(const Mesh& mesh, const Item& it, Space space) {
+    return solve_square_system<Solver>(mesh, it.a(), it.b(), it.x(it.n(), it.k()), space);
+  }
+};
+
+using solve_spd_kernel = square_system_kernel<spd_solver>;
+using cholesky_solve_kernel = square_system_kernel<factored_spd_solver>;
+using solve_lower_kernel = square_system_kernel<triangular_solver<part::lower>>;
+using solve_upper_kernel = square_system_kernel<triangular_solver<part::upper>>;
+
+}  // namespace shoal::detail

@@ -1,0 +1,111 @@
+// Householder reflections on tiles (LAPACK: larfg, larf, geqr2, unm2r).
+//
+// Norms are plain sums of squares, so callers keep the matrix within range: scaled to about 1, or
+// checked afterwards. What is left of a column below sqrt(tiny) counts as zero.
+#pragma once
+
+#include "shoal/ops/substitution.hpp"
+
+namespace shoal::detail {
+
+/// I - weight * u u^H with u = (head, tail), which takes (alpha, tail) to (beta, 0). The tail is
+/// the column itself, unscaled. Head is a real type when alpha is known to be real.
+template <class Head>
+struct reflection {
+  Head head;
+  Head weight;
+  real_t<Head> beta;
+};
+
+template <class Head, class Mesh, class Column>
+SHOAL_FN reflection<Head> make_reflection(const Mesh& mesh, Head alpha, const Column& tail,
+                                          int first, int last) {
+  using R = real_t<Head>;
+  R rest(0);
+  SHOAL_UNROLL
+  for (int r = first; r < last; ++r) rest = add_square(tail[r], rest);
+  rest = mesh.column_sum(rest);
+  if constexpr (is_complex<Head>) rest = add_square(alpha.im, rest);
+
+  // The identity goes through the same arithmetic, on harmless numbers.
+  const auto identity = rest < R(limits_of<R>::tiny);
+  const R square = select(identity, R(1), add_square(real(alpha), rest));
+  const R norm = sqrt(square);
+  const R beta = select(real(alpha) < R(0), norm, -norm);
+  const Head weight = divide(Head(1), Head(square) - alpha * beta);
+  return {alpha - Head(beta), select(identity, Head(0), weight),
+          select(identity, real(alpha), beta)};
+}
+
+enum class columns { all, after_pivot };
+
+/// Reflects row k of `top` together with row slots [first, ..) of `body`. The two may be one tile,
+/// if the tail is zero down to row k.
+template <columns Which, class Mesh, class Head, class Column, class Top, class Body>
+SHOAL_FN void reflect(const Mesh& mesh, const pivot& k, const reflection<Head>& h,
+                      const Column& tail, int first, Top& top, Body& body) {
+  using T = typename Body::value_type;
+  const Head head = select(mesh.p == k.p, h.head, Head(0));
+  SHOAL_UNROLL
+  for (int c = Which == columns::all ? 0 : k.next_col_slot; c < body.col_slots(); ++c) {
+    T dot(0);
+    SHOAL_UNROLL
+    for (int r = first; r < body.row_slots(); ++r) {
+      dot = multiply_add(conj(tail[r]), body(r, c), dot);
+    }
+    dot = mesh.column_sum(multiply_add(conj(head), top(k.row_slot, c), dot));
+    const bool finished = Which == columns::after_pivot && c == k.col_slot && mesh.q <= k.q;
+    const T factor = select(finished, T(0), -(h.weight * dot));
+    top(k.row_slot, c) = multiply_add(head, factor, top(k.row_slot, c));
+    SHOAL_UNROLL
+    for (int r = first; r < body.row_slots(); ++r) {
+      body(r, c) = multiply_add(tail[r], factor, body(r, c));
+    }
+  }
+}
+
+/// The QR factorisation of a whole tile, in place: R on and above the diagonal, with a real
+/// diagonal signed as LAPACK's, and Q as the tails below it.
+template <class Mesh, class Tile, class Space>
+class householder_qr {
+  using T = typename Tile::value_type;
+  using steps_type = decltype(smaller(typename Tile::rows_type{}, typename Tile::cols_type{}));
+
+ public:
+  SHOAL_FN householder_qr(const Mesh& mesh, Tile& a, Space& space)
+      : heads_(make_column<T>(mesh, smaller(a.rows(), a.cols()), space)),
+        weights_(make_column<T>(mesh, smaller(a.rows(), a.cols()), space)) {
+    Space rest = space;
+    auto tail = make_column<T>(mesh, a.rows(), rest);
+    for_each_pivot<direction::forward>(
+        mesh, smaller(a.rows(), a.cols()), [&](const pivot& k) SHOAL_INLINE_LAMBDA {
+          const T alpha = mesh.from_row(share_off_diagonal<part::lower>(mesh, a, k, tail), k.p);
+          const auto h = make_reflection(mesh, alpha, tail, k.next_row_slot, a.row_slots());
+          reflect<columns::after_pivot>(mesh, k, h, tail, k.next_row_slot, a, a);
+          a(k.row_slot, k.col_slot) = select(mesh.owns(k), T(h.beta), a(k.row_slot, k.col_slot));
+          heads_[k.row_slot] = mesh.p < k.p ? heads_[k.row_slot] : h.head;
+          weights_[k.row_slot] = mesh.p < k.p ? weights_[k.row_slot] : h.weight;
+        });
+  }
+
+  /// b := Q b, where `a` is the tile that was factored.
+  template <class B>
+  SHOAL_FN void apply_q(const Mesh& mesh, const Tile& a, B& b, Space space) const {
+    auto tail = make_column<T>(mesh, a.rows(), space);
+    for_each_pivot<direction::backward>(
+        mesh, smaller(a.rows(), a.cols()), [&](const pivot& k) SHOAL_INLINE_LAMBDA {
+          share_off_diagonal<part::lower>(mesh, a, k, tail);
+          const T weight = conj(mesh.from_row(weights_[k.row_slot], k.p));
+          const reflection<T> h{heads_[k.row_slot], weight, real_t<T>(0)};
+          reflect<columns::all>(mesh, k, h, tail, k.next_row_slot, b, b);
+        });
+  }
+
+ private:
+  column<T, Mesh, steps_type> heads_;
+  column<T, Mesh, steps_type> weights_;
+};
+
+SHOAL_FN constexpr index_t householder_qr_bytes(footprint f, index_t m) { return 3 * f.column(m); }
+
+}  // namespace shoal::detail
