@@ -1,0 +1,59 @@
+add_library(shoal
+  batch/checker.cpp batch/cholesky.cpp batch/job.cpp batch/lstsq.cpp batch/qr.cpp batch/region.cpp
+  batch/square_system.cpp
+  cpu/backend.cpp cpu/instruction_set.cpp cpu/scalar_kernels.cpp cpu/threads.cpp)
+add_library(shoal::shoal ALIAS shoal)
+set_target_properties(shoal PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(shoal PUBLIC shoal::headers PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+# What the library's own sources see, and with them the tests and the benchmark.
+add_library(shoal_internal INTERFACE)
+target_include_directories(shoal_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(shoal_internal INTERFACE shoal::headers)
+target_link_libraries(shoal PRIVATE $<BUILD_INTERFACE:shoal_internal>)
+target_compile_options(shoal PRIVATE -fno-math-errno)
+
+# Always optimised, because only then does `flatten` inline everything.
+function(shoal_add_packs isa)
+  add_library(shoal_packs_${isa} OBJECT cpu/pack_kernels.cpp)
+  set_target_properties(shoal_packs_${isa} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_link_libraries(shoal_packs_${isa} PRIVATE shoal_internal xsimd)
+  target_compile_definitions(shoal_packs_${isa} PRIVATE SHOAL_ISA=${isa})
+  target_compile_options(shoal_packs_${isa} PRIVATE -O3 -ffp-contract=fast -fno-math-errno ${ARGN})
+  target_sources(shoal PRIVATE $<TARGET_OBJECTS:shoal_packs_${isa}>)
+endfunction()
+
+if(xsimd_FOUND)
+  shoal_add_packs(baseline)
+  target_compile_definitions(shoal PRIVATE SHOAL_PACKS)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    shoal_add_packs(avx2 -mavx2 -mfma)
+    # GCC 12 warns about the deliberately undefined values inside its own AVX-512 intrinsics.
+    shoal_add_packs(avx512 -mavx512f -mfma $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+    target_compile_definitions(shoal PRIVATE SHOAL_X86_PACKS)
+  endif()
+else()
+  message(STATUS "Shoal: xsimd not found, so the CPU back end takes one problem at a time")
+endif()
+
+if(SHOAL_HAS_CUDA)
+  set(include_root ${PROJECT_SOURCE_DIR}/include)
+  file(GLOB kernel_headers CONFIGURE_DEPENDS ${include_root}/shoal/core/*.hpp
+       ${include_root}/shoal/ops/*.hpp ${include_root}/shoal/kernels/*.hpp)
+  list(APPEND kernel_headers ${include_root}/shoal/device.hpp)
+  set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp)
+  add_custom_command(OUTPUT ${embedded} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DROOT=${include_root} "-DHEADERS=${kernel_headers}"
+            -DOUTPUT=${embedded} -P ${PROJECT_SOURCE_DIR}/cmake/embed_headers.cmake
+    DEPENDS ${kernel_headers} ${PROJECT_SOURCE_DIR}/cmake/embed_headers.cmake)
+  target_sources(shoal PRIVATE ${embedded}
+    cuda/compiler.cpp cuda/context.cpp cuda/disk_cache.cpp cuda/driver.cpp cuda/kernel_spec.cpp
+    cuda/library.cpp cuda/memory.cpp cuda/modules.cpp cuda/plan.cpp cuda/schedule.cpp
+    cuda/tuning.cpp)
+  target_include_directories(shoal_internal SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(shoal_internal INTERFACE SHOAL_HAS_CUDA)
+  set_source_files_properties(cuda/library.cpp PROPERTIES
+    COMPILE_DEFINITIONS SHOAL_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+else()
+  target_sources(shoal PRIVATE cuda/absent.cpp)
+endif()

@@ -1,0 +1,110 @@
+#include "batch/job.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "cpu/backend.hpp"
+#include "cuda/backend.hpp"
+#include "shoal/device.hpp"
+
+namespace shoal::detail {
+namespace {
+
+/// One group works on each problem, in cubic time.
+constexpr index_t max_order = 4096;
+/// For the routines that hold a whole matrix at once.
+constexpr index_t max_held_bytes = index_t{1} << 29;
+
+operand operand_of(const any_batch& v) {
+  // An empty operand may be a null pointer, which no offset may be added to.
+  if (v.rows == 0 || v.cols == 0) return {v.data, 0, 0, 0};
+  return {v.data, v.count > 1 ? v.batch_stride : 0, v.row_stride, v.col_stride};
+}
+
+void check_limits(const job& work) {
+  const auto refuse = [&](const std::string& expected) {
+    throw error("shoal::" + std::string(name(work.what)) + ": the matrix is " +
+                std::to_string(work.args.m) + " x " + std::to_string(work.args.n) + "; expected " +
+                expected);
+  };
+  const index_t shorter = std::min(work.args.m, work.args.n);
+  const index_t longer = std::max(work.args.m, work.args.n);
+  if (shorter > max_order) refuse("its shorter side to be at most " + std::to_string(max_order));
+  if (!work.is_tall_lstsq() &&
+      longer > max_held_bytes / bytes_of(work.type) / std::max<index_t>(shorter, 1)) {
+    refuse("at most " + std::to_string(max_held_bytes >> 20) + " MiB a matrix");
+  }
+}
+
+}  // namespace
+
+bool job::is_long() const {
+  return is_tall_lstsq() && real_type(type) == scalar_type::f32 && args.m > float_segment_rows;
+}
+
+job make_job(routine what, const job_operands& operands) {
+  return {what,
+          operands.a.type,
+          {.a = operand_of(operands.a),
+           .b = operand_of(operands.b),
+           .x = operand_of(operands.x),
+           .y = operand_of(operands.y),
+           .m = operands.a.rows,
+           .n = operands.a.cols,
+           .k = operands.b.cols,
+           .problems = operands.a.count,
+           .chunks = 1,
+           .chunk_width = operands.b.cols,
+           .statuses = operands.statuses,
+           .ranks = operands.ranks,
+           .rcond = operands.rcond,
+           .workspace = nullptr,
+           .workspace_bytes = 0,
+           .only_pending = false}};
+}
+
+void submit(executor where, const job& work) {
+  check_limits(work);
+  if (where.on_gpu()) {
+    cuda::run(work, where);
+  } else if (!where.prepares_only()) {
+    host::run(work);
+  }
+}
+
+void set_chunks(arguments& args, index_t width) {
+  args.chunks = std::max<index_t>(ceil_div(args.k, width), 1);
+  args.chunk_width = ceil_div(args.k, args.chunks);
+}
+
+index_t workspace_chunk_width(const job& work) {
+  return std::max<index_t>(std::min(work.args.m, work.args.n), 8);
+}
+
+index_t workspace_bytes(const job& work, footprint mesh) {
+  const index_t m = work.args.m;
+  const index_t n = work.args.n;
+  const index_t k = work.args.chunk_width;
+  if (work.what == routine::cholesky) return cholesky_bytes(mesh, n);
+  if (work.is_square()) return square_system_bytes(mesh, n, k);
+  if (work.what == routine::qr) return qr_bytes(mesh, m, n);
+  if (!work.is_tall_lstsq()) return wide_lstsq_bytes(mesh, m, n, k);
+  footprint kept = mesh;
+  if (work.is_long()) kept.scalar_bytes *= 2;
+  return tall_lstsq_bytes(mesh, kept, m, n, k);
+}
+
+std::string_view name(scalar_type type) {
+  static constexpr std::array names{"float", "double", "complex<float>", "complex<double>"};
+  return names.at(static_cast<std::size_t>(type));
+}
+
+std::string_view name(routine what) {
+  static constexpr std::array names{
+      "cholesky",         "solve_spd", "cholesky_solve", "solve_triangular",
+      "solve_triangular", "qr",        "lstsq"};
+  return names.at(static_cast<std::size_t>(what));
+}
+
+}  // namespace shoal::detail

@@ -1,0 +1,69 @@
+// A checked batched call, as the back ends receive it.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "shoal/batch.hpp"
+#include "shoal/core/tile.hpp"
+#include "shoal/kernels/arguments.hpp"
+
+namespace shoal::detail {
+
+struct job {
+  routine what;
+  scalar_type type;
+  arguments args;
+
+  bool is_tall_lstsq() const { return what == routine::lstsq && args.m >= args.n; }
+  bool is_square() const { return what != routine::lstsq && what != routine::qr; }
+  /// Whether least squares merges float factors in double precision.
+  bool is_long() const;
+};
+
+/// The operands of a job. Those that a routine lacks stay empty; rss is a batch of rows.
+struct job_operands {
+  any_batch a = {}, b = {}, x = {}, y = {};
+  status* statuses = nullptr;
+  int* ranks = nullptr;
+  double rcond = default_rcond;
+};
+
+job make_job(routine what, const job_operands& operands);
+
+/// Runs a job on its back end, after refusing sizes past the limits.
+void submit(executor where, const job& work);
+
+/// Cuts the right-hand sides into equal chunks of at most `width` columns.
+void set_chunks(arguments& args, index_t width);
+
+/// The chunk width for kernels that work in memory: wide enough to repay each chunk's
+/// factorisation.
+index_t workspace_chunk_width(const job& work);
+
+/// The workspace of one group, for scalars of `scalar_bytes` on the given mesh.
+index_t workspace_bytes(const job& work, footprint mesh);
+
+/// The workspace that a whole call may take, unless one problem alone needs more.
+inline constexpr index_t workspace_budget = index_t{60} << 20;
+
+constexpr index_t bytes_of(scalar_type type) {
+  return type == scalar_type::f32 ? 4 : type == scalar_type::c128 ? 16 : 8;
+}
+constexpr scalar_type real_type(scalar_type type) {
+  return type == scalar_type::f32 || type == scalar_type::c64 ? scalar_type::f32 : scalar_type::f64;
+}
+
+/// Calls `use` with a value of the given type.
+template <class Use>
+auto with_scalar(scalar_type type, Use use) {
+  if (type == scalar_type::f32) return use(float{});
+  if (type == scalar_type::f64) return use(double{});
+  if (type == scalar_type::c64) return use(complex<float>{});
+  return use(complex<double>{});
+}
+
+std::string_view name(scalar_type type);
+std::string_view name(routine what);
+
+}  // namespace shoal::detail

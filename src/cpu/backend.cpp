@@ -1,0 +1,73 @@
+#include "cpu/backend.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+#include "cpu/threads.hpp"
+#include "shoal/kernels/drivers.hpp"
+
+namespace shoal::detail::host {
+namespace {
+
+/// Aligned for the widest pack.
+struct alignas(64) cache_line {
+  unsigned char bytes[64];
+};
+
+/// A thread is worth starting for about this many multiply-adds.
+constexpr double work_for_a_thread = 4e5;
+
+int threads_for(const job& work, index_t steps, index_t bytes_each) {
+  const arguments& args = work.args;
+  const auto side = [](index_t size) { return static_cast<double>(size + 2); };
+  const double operations = static_cast<double>(args.items()) * side(args.m) *
+                            side(args.n + args.chunk_width) * side(std::min(args.m, args.n));
+  const double limit = std::min({static_cast<double>(max_threads()), operations / work_for_a_thread,
+                                 static_cast<double>(steps),
+                                 static_cast<double>(workspace_budget) / side(bytes_each)});
+  return std::max(static_cast<int>(limit), 1);
+}
+
+void run_kernel(const job& work, kernel code) {
+  const index_t bytes = workspace_bytes(work, {1, 1, bytes_of(work.type) * code.width});
+  const index_t lines = ceil_div(bytes, sizeof(cache_line));
+  const index_t steps = ceil_div(work.args.items(), code.width);
+  const int threads = threads_for(work, steps, bytes);
+  const auto memory = std::make_unique_for_overwrite<cache_line[]>(lines * threads);
+  for_each_range(steps, threads, [&](int thread, index_t first, index_t last) {
+    code.run(work.args, first * code.width, std::min(last * code.width, work.args.items()),
+             {memory.get() + thread * lines, bytes});
+  });
+}
+
+template <class T>
+void merge(const arguments& args, status* statuses) {
+  for (index_t p = 0; p < args.problems; ++p) merge_chunks<T>(thread{}, args, p, statuses);
+}
+
+}  // namespace
+
+void run(job work) {
+  if (work.args.problems == 0) return;
+  set_chunks(work.args, workspace_chunk_width(work));
+  status* const statuses = work.args.statuses;
+  std::vector<status> chunk_statuses;
+  if (work.args.chunks > 1) {
+    chunk_statuses.resize(work.args.items());
+    work.args.statuses = chunk_statuses.data();
+  }
+
+  const kernel packs = pack_kernel(work);
+  if (packs.run != nullptr) {
+    run_kernel(work, packs);
+    work.args.only_pending = true;
+  }
+  if (packs.run == nullptr || work.what == routine::lstsq) run_kernel(work, scalar_kernel(work));
+
+  if (work.args.chunks > 1) {
+    with_scalar(work.type, [&]<class T>(T /*type*/) { merge<T>(work.args, statuses); });
+  }
+}
+
+}  // namespace shoal::detail::host

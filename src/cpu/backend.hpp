@@ -1,0 +1,28 @@
+// The CPU back end: the same kernels with one thread as the group, on scalars or on SIMD packs.
+#pragma once
+
+#include <string_view>
+
+#include "batch/job.hpp"
+
+namespace shoal::detail::host {
+
+void run(job work);
+
+/// Takes items [first, last) of a batch, `width` at a time.
+struct kernel {
+  void (*run)(const arguments& args, index_t first, index_t last, workspace space) = nullptr;
+  int width = 1;
+};
+
+/// Finishes every problem, in any type and size.
+kernel scalar_kernel(const job& work);
+
+/// The kernel on the widest packs that the processor and SHOAL_SIMD allow, if the job has one. It
+/// may leave least-squares problems `pending`.
+kernel pack_kernel(const job& work);
+
+/// The instruction set that `pack_kernel` uses.
+std::string_view instruction_set();
+
+}  // namespace shoal::detail::host

@@ -1,0 +1,63 @@
+// Chooses among the builds of pack_kernels.cpp.
+#include <algorithm>
+#include <cstdlib>
+#include <string>
+
+#include "cpu/backend.hpp"
+
+namespace shoal::detail::host {
+
+namespace baseline {
+kernel find_kernel(const job& work);
+}
+namespace avx2 {
+kernel find_kernel(const job& work);
+}
+namespace avx512 {
+kernel find_kernel(const job& work);
+}
+
+namespace {
+
+/// Larger packs of matrices fall out of the caches.
+constexpr index_t max_pack_order = 64;
+
+struct candidate {
+  std::string_view name;
+  kernel (*find)(const job&);
+};
+
+candidate choose_instruction_set() {
+  const char* setting = std::getenv("SHOAL_SIMD");
+  const std::string_view cap = setting == nullptr || *setting == '\0' ? "avx512" : setting;
+  if (cap != "none" && cap != "baseline" && cap != "avx2" && cap != "avx512") {
+    throw error("shoal: SHOAL_SIMD is \"" + std::string(cap) +
+                "\"; expected none, baseline, avx2 or avx512");
+  }
+#if defined(SHOAL_X86_PACKS)
+  // Unlike xsimd's detection, this also asks whether the operating system saves the registers.
+  const bool fused = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  if (cap == "avx512" && fused && __builtin_cpu_supports("avx512f")) {
+    return {"avx512", avx512::find_kernel};
+  }
+  if (cap.starts_with("avx") && fused) return {"avx2", avx2::find_kernel};
+#endif
+#if defined(SHOAL_PACKS)
+  if (cap != "none") return {"baseline", baseline::find_kernel};
+#endif
+  return {"none", nullptr};
+}
+
+}  // namespace
+
+kernel pack_kernel(const job& work) {
+  const candidate chosen = choose_instruction_set();
+  const bool suits = work.type == real_type(work.type) && work.args.n <= max_pack_order &&
+                     work.args.chunks == 1 &&
+                     (work.is_square() || (work.is_tall_lstsq() && !work.is_long()));
+  return chosen.find != nullptr && suits ? chosen.find(work) : kernel{};
+}
+
+std::string_view instruction_set() { return choose_instruction_set().name; }
+
+}  // namespace shoal::detail::host

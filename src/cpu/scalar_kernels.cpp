@@ -1,0 +1,49 @@
+#include "cpu/backend.hpp"
+#include "shoal/kernels/drivers.hpp"
+#include "shoal/kernels/orthogonal.hpp"
+#include "shoal/kernels/square.hpp"
+
+namespace shoal::detail::host {
+namespace {
+
+template <class Kernel, class Shape>
+void run_items(const arguments& args, index_t first, index_t last, workspace space) {
+  for (index_t number = first; number < last; ++number) {
+    if (args.only_pending && args.statuses[number] != pending) continue;
+    run_item<Kernel, Shape, 1>(thread{}, args, number, space);
+  }
+}
+
+template <class T>
+kernel select_kernel(const job& work) {
+  switch (work.what) {
+    case routine::cholesky:
+      return {run_items<cholesky_kernel, shape<T>>};
+    case routine::solve_spd:
+      return {run_items<solve_spd_kernel, shape<T>>};
+    case routine::cholesky_solve:
+      return {run_items<cholesky_solve_kernel, shape<T>>};
+    case routine::solve_lower:
+      return {run_items<solve_lower_kernel, shape<T>>};
+    case routine::solve_upper:
+      return {run_items<solve_upper_kernel, shape<T>>};
+    case routine::qr:
+      return {run_items<qr_kernel, shape<T>>};
+    case routine::lstsq:
+      break;
+  }
+  if (!work.is_tall_lstsq()) return {run_items<wide_lstsq_kernel, shape<T>>};
+  if constexpr (merges_in_double<T, index_t>) {
+    if (!work.is_long())
+      return {run_items<tall_lstsq_kernel, shape<T, at_most<float_segment_rows>>>};
+  }
+  return {run_items<tall_lstsq_kernel, shape<T>>};
+}
+
+}  // namespace
+
+kernel scalar_kernel(const job& work) {
+  return with_scalar(work.type, [&]<class T>(T /*type*/) { return select_kernel<T>(work); });
+}
+
+}  // namespace shoal::detail::host

@@ -1,0 +1,34 @@
+// The CUDA back end of a build without a CUDA toolkit: every use is an error that says so.
+#include "cuda/backend.hpp"
+#include "shoal/device_array.hpp"
+
+namespace shoal {
+namespace {
+
+[[noreturn]] void refuse() {
+  throw error("shoal: no GPU is available: this build was made without a CUDA toolkit");
+}
+
+}  // namespace
+
+bool gpu_available() { return false; }
+std::string name(gpu /*device*/) { refuse(); }
+void synchronize(gpu /*device*/) { refuse(); }
+
+namespace detail {
+
+allocation allocate(gpu /*device*/, std::size_t /*count*/, std::size_t /*element_bytes*/) {
+  refuse();
+}
+void release(const allocation& /*memory*/) noexcept {}
+void copy(gpu /*device*/, transfer /*way*/, const void* /*from*/, std::size_t /*from_bytes*/,
+          void* /*to*/, std::size_t /*to_bytes*/) {
+  refuse();
+}
+
+void cuda::run(const job& /*work*/, executor /*where*/) { refuse(); }
+bool cuda::device_can_reach(const void* /*data*/, gpu /*device*/) { refuse(); }
+bool cuda::host_can_reach(const void* /*data*/) { return true; }
+
+}  // namespace detail
+}  // namespace shoal

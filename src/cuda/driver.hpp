@@ -1,0 +1,65 @@
+// The CUDA driver, loaded at first use.
+#pragma once
+
+#include <cuda.h>
+
+#include "cuda/library.hpp"
+
+namespace shoal::detail::cuda {
+
+class driver_api {
+  /// Calling one throws on failure; `call` is the bare function.
+  template <class Function>
+  struct checked : entry_point<Function> {
+    template <class... Args>
+    void operator()(Args... args) const {
+      if (const CUresult code = this->call(args...); code != CUDA_SUCCESS) fail(this->name, code);
+    }
+  };
+
+ public:
+  driver_api();
+
+  [[noreturn]] static void fail(const std::string& call, CUresult code);
+  std::string words(CUresult code) const;
+
+  library from{{"libcuda.so.1"}};
+  SHOAL_ENTRY_POINT(init, cuInit);
+  SHOAL_ENTRY_POINT(version, cuDriverGetVersion);
+  SHOAL_ENTRY_POINT(error_name, cuGetErrorName);
+  SHOAL_ENTRY_POINT(error_string, cuGetErrorString);
+  SHOAL_ENTRY_POINT(device_get, cuDeviceGet);
+  SHOAL_ENTRY_POINT(device_name, cuDeviceGetName);
+  SHOAL_ENTRY_POINT(device_attribute, cuDeviceGetAttribute);
+  SHOAL_ENTRY_POINT(retain_primary, cuDevicePrimaryCtxRetain);
+  SHOAL_ENTRY_POINT(primary_state, cuDevicePrimaryCtxGetState);
+  SHOAL_ENTRY_POINT(current_context, cuCtxGetCurrent);
+  SHOAL_ENTRY_POINT(push_context, cuCtxPushCurrent);
+  SHOAL_ENTRY_POINT(pop_context, cuCtxPopCurrent);
+  SHOAL_ENTRY_POINT(context_id, cuCtxGetId);
+  SHOAL_ENTRY_POINT(context_device, cuCtxGetDevice);
+  SHOAL_ENTRY_POINT(stream_context, cuStreamGetCtx);
+  SHOAL_ENTRY_POINT(stream_synchronize, cuStreamSynchronize);
+  SHOAL_ENTRY_POINT(stream_is_capturing, cuStreamIsCapturing);
+  SHOAL_ENTRY_POINT(exchange_capture_mode, cuThreadExchangeStreamCaptureMode);
+  SHOAL_ENTRY_POINT(pointer_attribute, cuPointerGetAttribute);
+  SHOAL_ENTRY_POINT(allocate, cuMemAllocAsync);
+  SHOAL_ENTRY_POINT(release, cuMemFreeAsync);
+  SHOAL_ENTRY_POINT(copy, cuMemcpyAsync);
+  SHOAL_ENTRY_POINT(load_module, cuModuleLoadData);
+  SHOAL_ENTRY_POINT(module_function, cuModuleGetFunction);
+  SHOAL_ENTRY_POINT(function_attribute, cuFuncGetAttribute);
+  SHOAL_ENTRY_POINT(set_function_attribute, cuFuncSetAttribute);
+  SHOAL_ENTRY_POINT(resident_blocks, cuOccupancyMaxActiveBlocksPerMultiprocessor);
+  SHOAL_ENTRY_POINT(launch, cuLaunchKernel);
+};
+
+/// Throws, with the reason, when there is no usable GPU.
+const driver_api& driver();
+
+/// Null when there is none.
+const driver_api* driver_if_usable();
+
+inline CUdeviceptr address_of(const void* data) { return reinterpret_cast<CUdeviceptr>(data); }
+
+}  // namespace shoal::detail::cuda

@@ -1,0 +1,170 @@
+#include "cuda/kernel_spec.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstdlib>
+
+namespace shoal::detail::cuda {
+namespace {
+
+using kind = extent_spec::kind;
+
+extent_spec exactly(index_t value) { return {kind::fixed, value}; }
+
+/// Rows of a tall problem stay a run-time value, so that a program meets few kernels.
+extent_spec streamed_rows(const job& work) {
+  const bool bounded = real_type(work.type) == scalar_type::f32 && !work.is_long();
+  return bounded ? extent_spec{kind::at_most, float_segment_rows} : extent_spec{};
+}
+
+/// The class of a layout: which axis has unit stride, whether the other is packed against it, and
+/// how the lines are aligned.
+layout_spec classify(const operand& o, extent_spec rows, extent_spec cols, index_t element_bytes) {
+  const auto is_one = [](extent_spec size) { return size == exactly(1); };
+  const auto known = [&](index_t stride, extent_spec size, index_t other, extent_spec other_size) {
+    if (is_one(size)) return exactly(0);
+    const bool packed = other_size.known == kind::fixed && std::abs(stride) == other_size.value &&
+                        std::abs(other) == 1;
+    return std::abs(stride) == 1 || packed ? exactly(stride) : extent_spec{};
+  };
+  layout_spec layout{known(o.row_stride, rows, o.col_stride, cols),
+                     known(o.col_stride, cols, o.row_stride, rows)};
+
+  // Wide accesses run along a contiguous axis of fixed length; a complex number alone is one too.
+  const bool along_row = layout.col_stride == exactly(1) && cols.known == kind::fixed;
+  const bool along_col = !along_row && layout.row_stride == exactly(1) && rows.known == kind::fixed;
+  auto bits = reinterpret_cast<std::uintptr_t>(o.data) | (o.batch_stride * element_bytes) | 16;
+  if (!along_col && !is_one(rows)) bits |= o.row_stride * element_bytes;
+  if (!along_row && !is_one(cols)) bits |= o.col_stride * element_bytes;
+  if (!along_row && !along_col) bits |= element_bytes;
+  layout.alignment = 1 << std::countr_zero(bits);
+  return layout;
+}
+
+std::string_view kernel_name(const job& work, bool in_registers) {
+  static constexpr std::array names{"cholesky",    "solve_spd", "cholesky_solve", "solve_lower",
+                                    "solve_upper", "qr",        "wide_lstsq"};
+  if (work.is_tall_lstsq()) return in_registers ? "try_lstsq" : "tall_lstsq";
+  return names.at(static_cast<std::size_t>(work.what));
+}
+
+std::string text(extent_spec e) {
+  if (e.known == kind::run_time) return "index_t";
+  const std::string value = std::to_string(e.value);
+  return (e.known == kind::fixed ? "fixed<" : "at_most<") + value + ">";
+}
+
+std::string text(const layout_spec& layout) {
+  return "operand_layout<" + text(layout.row_stride) + ", " + text(layout.col_stride) + ", " +
+         std::to_string(layout.alignment) + ">";
+}
+
+std::string group_text(int lanes) {
+  if (lanes == 1) return "thread()";
+  if (lanes <= warp_size) return "lanes<" + std::to_string(lanes) + ">()";
+  return "block<" + std::to_string(lanes) + ">(scratch)";
+}
+
+}  // namespace
+
+std::string kernel_spec::entry_name() const { return "shoal_" + std::string(kernel); }
+
+std::string kernel_spec::source() const {
+  const bool orthogonal = kernel == "qr" || kernel.ends_with("lstsq");
+  std::string out = "#include \"shoal/kernels/drivers.hpp\"\n";
+  out += orthogonal ? "#include \"shoal/kernels/orthogonal.hpp\"\n"
+                    : "#include \"shoal/kernels/square.hpp\"\n";
+  out += "using namespace shoal;\nusing namespace shoal::detail;\n";
+  out += "extern \"C\" __global__ void __launch_bounds__(" + std::to_string(threads) + ", " +
+         std::to_string(min_blocks) + ")\n" + entry_name() +
+         "(const __grid_constant__ arguments args" +
+         (how == driver::merge ? ", status* statuses) {\n" : ") {\n");
+  if (lanes > warp_size) out += "  __shared__ block_scratch scratch;\n";
+
+  const std::string scalar(name(type));
+  const std::string operands = "(" + group_text(lanes) + ", args";
+  if (how == driver::merge)
+    return out + "  merge_all_chunks<" + scalar + ">" + operands + ", statuses);\n}\n";
+
+  out += "  using problem = shape<" + scalar;
+  for (const extent_spec size : sizes) out += ", " + text(size);
+  for (const layout_spec& layout : layouts) out += ",\n      " + text(layout);
+  out += ">;\n";
+  const std::string call =
+      "<" + std::string(kernel) + "_kernel, problem, " + std::to_string(height) + ">" + operands;
+  if (how == driver::registers) return out + "  run_in_registers" + call + ");\n}\n";
+  return out + "  extern __shared__ __align__(16) unsigned char memory[];\n  run_in_workspace" +
+         call + ", memory);\n}\n";
+}
+
+kernel_spec register_kernel(const job& work, const plan& p) {
+  const arguments& args = work.args;
+  extent_spec m = exactly(args.m);
+  extent_spec n = exactly(args.n);
+  const extent_spec k =
+      args.chunks > 1 ? extent_spec{kind::at_most, args.chunk_width} : exactly(args.k);
+  extent_spec shorter = exactly(std::min(args.m, args.n));
+  if (work.is_tall_lstsq()) m = streamed_rows(work);
+  if (work.what == routine::qr && args.m > args.n && p.height > 1) {
+    m = {kind::at_most, round_up(args.m, p.height)};
+    shorter.known = kind::at_most;
+  }
+
+  const index_t bytes = bytes_of(work.type);
+  std::array<layout_spec, 4> layouts{classify(args.a, m, n, bytes)};
+  if (work.what == routine::cholesky) {
+    layouts[2] = classify(args.x, n, n, bytes);
+  } else if (work.what == routine::qr) {
+    layouts[2] = classify(args.x, m, shorter, bytes);
+    layouts[3] = classify(args.y, shorter, n, bytes);
+  } else {
+    layouts[1] = classify(args.b, m, k, bytes);
+    layouts[2] = classify(args.x, n, k, bytes);
+  }
+  return {kernel_spec::driver::registers,
+          kernel_name(work, true),
+          work.type,
+          p.lanes,
+          p.height,
+          p.threads,
+          p.min_blocks,
+          {m, n, k, exactly(index_t{p.row_slots} * p.height)},
+          layouts};
+}
+
+kernel_spec workspace_kernel(const job& work, const plan& p) {
+  return {.how = kernel_spec::driver::workspace,
+          .kernel = kernel_name(work, false),
+          .type = work.type,
+          .lanes = p.lanes,
+          .height = p.height,
+          .threads = p.threads,
+          .sizes = {work.is_tall_lstsq() ? streamed_rows(work) : extent_spec{}}};
+}
+
+kernel_spec merge_kernel(const job& work) {
+  return {.how = kernel_spec::driver::merge,
+          .kernel = "merge_chunks",
+          .type = work.type,
+          .lanes = 128,
+          .threads = 128};
+}
+
+void mirror(job& work) {
+  const index_t last = work.args.n - 1;
+  const auto reversed = [&](const operand& o, index_t steps, index_t row, index_t col) {
+    // As an integer, because `prepare` may pass null.
+    const auto address =
+        reinterpret_cast<std::intptr_t>(o.data) + last * steps * bytes_of(work.type);
+    return operand{reinterpret_cast<void*>(address), o.batch_stride, row,
+                   col};  // NOLINT(*-no-int-to-ptr)
+  };
+  operand& a = work.args.a;
+  a = reversed(a, a.row_stride + a.col_stride, -a.col_stride, -a.row_stride);
+  for (operand* o : {&work.args.b, &work.args.x}) {
+    *o = reversed(*o, o->row_stride, -o->row_stride, o->col_stride);
+  }
+}
+
+}  // namespace shoal::detail::cuda

@@ -1,0 +1,53 @@
+#include "cuda/modules.hpp"
+
+#include "cuda/disk_cache.hpp"
+
+namespace shoal::detail::cuda {
+namespace {
+
+/// Loading a module queues nothing, so it need not disturb a capture under way in any thread.
+class relaxed_capture {
+ public:
+  relaxed_capture() { api_.exchange_capture_mode(&mode_); }
+  relaxed_capture(const relaxed_capture&) = delete;
+  relaxed_capture& operator=(const relaxed_capture&) = delete;
+  ~relaxed_capture() { api_.exchange_capture_mode.call(&mode_); }
+
+ private:
+  const driver_api& api_ = driver();
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+}  // namespace
+
+modules& modules::of(const context_scope& scope) {
+  static std::mutex guard;
+  static std::map<unsigned long long, modules> by_context;
+  const std::scoped_lock lock(guard);
+  return by_context[scope.id()];
+}
+
+CUfunction modules::function(const kernel_spec& spec) {
+  std::unique_lock lookup(lookup_);
+  entry& slot = entries_[spec];
+  lookup.unlock();
+  const std::scoped_lock loading(slot.loading);
+  if (slot.function == nullptr) slot.function = load(spec.source(), spec.entry_name());
+  return slot.function;
+}
+
+CUfunction modules::load(const std::string& source, const std::string& entry_name) const {
+  const std::string image = cached_image(source, device_.architecture);
+  const relaxed_capture relaxed;
+  CUmodule module = nullptr;
+  CUfunction function = nullptr;
+  int used = 0;
+  driver().load_module(&module, image.c_str());
+  driver().module_function(&function, module, entry_name.c_str());
+  driver().function_attribute(&used, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function);
+  driver().set_function_attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                  device_.shared_bytes - used);
+  return function;
+}
+
+}  // namespace shoal::detail::cuda

@@ -1,0 +1,168 @@
+#include "cuda/plan.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "cuda/tuning.hpp"
+
+namespace shoal::detail::cuda {
+namespace {
+
+struct mesh_size {
+  int height, width;
+};
+
+constexpr std::array<mesh_size, 9> square_meshes{
+    {{1, 1}, {2, 1}, {4, 1}, {8, 1}, {4, 4}, {8, 4}, {8, 8}, {16, 8}, {16, 16}}};
+constexpr std::array<mesh_size, 10> streaming_meshes{
+    {{1, 1}, {2, 1}, {4, 1}, {8, 1}, {16, 1}, {4, 4}, {8, 4}, {8, 8}, {16, 8}, {16, 16}}};
+constexpr std::array<mesh_size, 11> whole_matrix_meshes{
+    {{1, 1}, {2, 1}, {4, 1}, {8, 1}, {16, 1}, {32, 1}, {8, 4}, {32, 2}, {8, 8}, {16, 8}, {32, 8}}};
+
+/// Of a lane's 255 registers, the rest go to addresses, indices and values in flight.
+constexpr int most_tile_registers = 200;
+/// With one column of lanes every step is unrolled, so code and compile time grow as n^3.
+constexpr index_t most_unrolled_steps = 32;
+/// Nothing larger fits in registers; this also keeps the estimates from overflowing.
+constexpr index_t largest_held_side = 4096;
+
+plan plan_on(const job& work, mesh_size mesh, int row_slots) {
+  const int lanes = mesh.height * mesh.width;
+  plan p{.lanes = lanes, .height = mesh.height, .row_slots = row_slots};
+  if (lanes > warp_size) p.threads = lanes;
+  p.min_blocks = default_min_blocks(work, p);
+  return p;
+}
+
+bool fits(const job& work, const plan& p, int registers) {
+  const bool unrolled = p.lanes == p.height;
+  return (!unrolled || std::min(work.args.m, work.args.n) <= most_unrolled_steps) &&
+         tile_registers(work, p) <= registers;
+}
+
+/// The smallest group that holds the job in so many registers. Fewer lanes exchange less.
+std::optional<plan> smallest_group(const job& work, int registers, int most_lanes) {
+  std::span<const mesh_size> meshes = whole_matrix_meshes;
+  if (work.is_square()) meshes = square_meshes;
+  if (work.is_tall_lstsq()) meshes = streaming_meshes;
+  for (const mesh_size mesh : meshes) {
+    if (mesh.height * mesh.width > most_lanes) break;
+    if (!work.is_tall_lstsq()) {
+      if (const plan p = plan_on(work, mesh, 0); fits(work, p, registers)) return p;
+      continue;
+    }
+    // Long columns are read by at least 8 lanes, a 32-byte sector at a time, and a block of rows
+    // is at least 4 deep so that it repays the sums across lanes.
+    const index_t needed = ceil_div(work.args.m, mesh.height);
+    if (mesh.height < 8 && mesh.width == 1 && needed > 8) continue;
+    for (const int slots : {8, 4}) {
+      const plan p = plan_on(work, mesh, needed <= slots / 2 ? slots / 2 : slots);
+      if (fits(work, p, registers)) return p;
+    }
+  }
+  return std::nullopt;
+}
+
+bool can_mirror(const job& work) {
+  return work.what == routine::solve_spd && work.type == real_type(work.type);
+}
+
+}  // namespace
+
+bool is_col_major(const job& work) {
+  return std::abs(work.args.a.row_stride) < std::abs(work.args.a.col_stride);
+}
+
+int tile_registers(const job& work, const plan& p) {
+  const int width = p.lanes / p.height;
+  const auto down = [&](index_t rows) { return ceil_div(rows, p.height); };
+  const auto across = [&](index_t cols) { return ceil_div(cols, width); };
+  const auto triangle = [&](index_t order) {
+    index_t slots = 0;
+    for (index_t c = 0; c < across(order); ++c) slots += down(order) - c * width / p.height;
+    return slots;
+  };
+  const index_t m = work.args.m;
+  const index_t n = work.args.n;
+  const index_t sides = across(std::min(work.args.k, register_chunk_width));
+
+  index_t slots = 0;
+  if (work.is_square()) {
+    slots = triangle(n) + down(n) * (sides + 1);
+  } else if (work.what == routine::qr) {
+    slots = down(m) * (across(n) + across(std::min(m, n)) + 1) + 2 * down(std::min(m, n));
+  } else if (work.is_tall_lstsq()) {
+    const index_t factor = triangle(n) + (down(n) + 2) * sides;
+    slots = factor + p.row_slots * (across(n) + sides + 1);
+    if (work.is_long()) slots = 2 * factor + std::max(slots, 2 * down(n) * (across(n) + sides + 1));
+  } else {
+    slots = down(n) * (across(m) + sides + 1) + down(m) * (2 * across(m) + 3 * sides + 4);
+  }
+  return static_cast<int>(slots * bytes_of(work.type) / 4);
+}
+
+int default_min_blocks(const job& work, const plan& p) {
+  // Left alone, the assembler spends all 255 registers on reordering, and few warps are resident.
+  const int wanted = tile_registers(work, p) * 9 / 8 + (work.is_square() ? 28 : 40);
+  return std::clamp(65536 / (p.threads * wanted), 1, 1024 / p.threads);
+}
+
+std::optional<plan> register_plan(const job& work, int architecture) {
+  const index_t held = work.is_tall_lstsq() ? work.args.n : std::max(work.args.m, work.args.n);
+  if (work.args.m == 0 || work.args.n == 0 || held > largest_held_side) return std::nullopt;
+
+  if (const auto tuned = tuned_plan(work, architecture)) {
+    if (fits(work, *tuned, most_tile_registers)) return tuned;
+  }
+  auto p = smallest_group(work, 64, 4);
+  if (!p) p = smallest_group(work, 128, 8);
+  if (!p) p = smallest_group(work, 176, 256);
+  if (!p) p = smallest_group(work, most_tile_registers, 256);
+  if (p) p->mirrored = can_mirror(work) && !is_col_major(work) && p->lanes > 1;
+  return p;
+}
+
+std::vector<plan> candidate_plans(const job& work) {
+  std::vector<plan> plans;
+  const auto offer = [&](plan p) {
+    // A group so large that each lane holds next to nothing cannot win.
+    const bool busy = p.lanes <= 2 || tile_registers(work, p) >= 20;
+    if (!busy || !fits(work, p, most_tile_registers)) return;
+    plans.push_back(p);
+    p.mirrored = true;
+    if (can_mirror(work) && !is_col_major(work)) plans.push_back(p);
+  };
+  for (int height = 1; height <= warp_size; height *= 2) {
+    for (int width = 1; width <= height && height * width <= 256; width *= 2) {
+      if (!work.is_tall_lstsq()) {
+        offer(plan_on(work, {height, width}, 0));
+        continue;
+      }
+      for (int slots = 4; slots <= 32 && slots * height < 2 * work.args.m; slots *= 2) {
+        if (height * width <= warp_size) offer(plan_on(work, {height, width}, slots));
+      }
+    }
+  }
+  return plans;
+}
+
+workspace_plan plan_in_workspace(const job& work, const device_limits& device) {
+  const index_t order = std::min(work.args.m, work.args.n);
+  const index_t held = work.is_tall_lstsq() ? order : std::max(work.args.m, work.args.n);
+  int lanes = 4;
+  while (lanes < warp_size && (lanes < held || 256 * lanes < work.args.m)) lanes *= 2;
+  if (order > 48) lanes = 256;
+  const int height = work.is_square() ? square_mesh_height(lanes) : tall_mesh_height(lanes);
+
+  // An odd multiple of a group's access keeps the groups of a warp in different banks.
+  const index_t access = std::max(lanes * bytes_of(work.type), workspace_alignment);
+  const index_t bytes =
+      (ceil_div(workspace_bytes(work, {lanes, height, bytes_of(work.type)}), access) | 1) * access;
+  const int threads = std::max(lanes, 64);
+  const index_t shared = bytes * (threads / lanes) + index_t{sizeof(block_scratch)};
+  return {
+      {.lanes = lanes, .height = height, .threads = threads}, bytes, shared <= device.shared_bytes};
+}
+
+}  // namespace shoal::detail::cuda

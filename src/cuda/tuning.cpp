@@ -1,0 +1,37 @@
+#include "cuda/tuning.hpp"
+
+#include <utility>
+#include <vector>
+
+namespace shoal::detail::cuda {
+
+std::span<const tuning_row> tuning_table() {
+  using enum routine;
+  using enum scalar_type;
+  static const std::vector<tuning_row> rows{
+#include "cuda/tuning_table.inc"
+  };
+  return rows;
+}
+
+std::optional<plan> tuned_plan(const job& work, int architecture) {
+  const index_t m = work.args.m;
+  const index_t n = work.args.n;
+  const tuning_row* nearest = nullptr;
+  for (const tuning_row& row : tuning_table()) {
+    const bool applies = row.architecture == architecture && row.what == work.what &&
+                         row.type == work.type && row.col_major == is_col_major(work) && m >= n &&
+                         n <= row.n && 4 * n > 3 * row.n && m <= row.m && 2 * m > row.m;
+    if (applies &&
+        (nearest == nullptr || std::pair(row.n, row.m) < std::pair(nearest->n, nearest->m))) {
+      nearest = &row;
+    }
+  }
+  if (nearest == nullptr) return std::nullopt;
+  plan p = nearest->best;
+  // The cap on registers was measured with one right-hand side, and would make more of them spill.
+  if (work.args.k > 1) p.min_blocks = default_min_blocks(work, p);
+  return p;
+}
+
+}  // namespace shoal::detail::cuda
