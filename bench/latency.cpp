@@ -1,0 +1,125 @@
+// Times that are not throughput: one small solve, and the first call of a shape.
+#include <unistd.h>
+
+#include <array>
+#include <chrono>
+#include <cstdlib>
+#include <filesystem>
+
+#include "cuda/modules.hpp"
+#include "cuda/schedule.hpp"
+#include "gpu_timing.hpp"
+#include "gpu_workload.hpp"
+#include "suites.hpp"
+
+namespace shoal::bench {
+namespace {
+
+using namespace detail::cuda;
+
+/// Each solve's matrix depends on the last one's answer, so none can overlap another or be hoisted.
+constexpr const char* chain_source = R"(
+#include "shoal/device.hpp"
+extern "C" __global__ void chain(const double* a, const double* b, double* x, shoal::status* s,
+                                 int solves, double zero) {
+  double h[36], g[6], dx[6] = {};
+  for (int i = 0; i < 36; ++i) h[i] = a[i];
+  for (int i = 0; i < 6; ++i) g[i] = b[i];
+  shoal::status outcome = shoal::status::not_converged;
+  for (int step = 0; step < solves; ++step) {
+    for (int i = 0; i < 36; ++i) h[i] += zero * dx[0];
+    outcome = shoal::solve_spd(shoal::thread{}, shoal::view<6, 6>(h), shoal::view<6>(g),
+                               shoal::view<6>(dx));
+  }
+  for (int i = 0; i < 6; ++i) x[i] = dx[i];
+  *s = outcome;
+}
+extern "C" __global__ void empty() {}
+)";
+
+template <class Run>
+double host_milliseconds(Run run) {
+  const auto start = std::chrono::steady_clock::now();
+  run();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
+}
+
+/// From the call until the stream is idle again.
+template <class Queue>
+double round_trip_microseconds(Queue queue) {
+  std::vector<double> times(2001);
+  for (double& time : times) {
+    time = 1000 * host_milliseconds([&] {
+             queue();
+             synchronize(gpu{});
+           });
+  }
+  return median(times);
+}
+
+/// An empty kernel cache for as long as it lives.
+class fresh_cache {
+ public:
+  fresh_cache() {
+    if (const char* chosen = std::getenv("SHOAL_CACHE_DIR")) before_ = chosen;
+    if (mkdtemp(folder_.data()) == nullptr) throw error("cannot create " + folder_);
+    setenv("SHOAL_CACHE_DIR", folder_.c_str(), 1);
+  }
+  fresh_cache(const fresh_cache&) = delete;
+  fresh_cache& operator=(const fresh_cache&) = delete;
+  ~fresh_cache() {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder_, ignored);
+    before_ ? setenv("SHOAL_CACHE_DIR", before_->c_str(), 1) : unsetenv("SHOAL_CACHE_DIR");
+  }
+
+ private:
+  std::string folder_ = std::filesystem::temp_directory_path() / "shoal-bench-XXXXXX";
+  std::optional<std::string> before_;
+};
+
+}  // namespace
+
+void run_latency(report& out) {
+  const workload work({routine::solve_spd, scalar_type::f64, 6, 6, 1, 1});
+  gpu_workload data(work);
+  buffers at = data.at();
+  const context_scope scope(gpu{});
+  CUfunction chain = modules::of(scope).load(chain_source, "chain");
+  CUfunction empty = modules::of(scope).load(chain_source, "empty");
+  const auto launch = [](CUfunction kernel, void** parameters) {
+    driver().launch(kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, parameters, nullptr);
+  };
+
+  int solves = 10000;
+  double zero = 0;
+  std::array<void*, 6> parameters{&at.a, &at.b, &at.x, &at.statuses, &solves, &zero};
+  const double inside = 1000 * milliseconds(5, [&] { launch(chain, parameters.data()); }) / solves;
+  data.check();
+  data.poison();
+  const double call = round_trip_microseconds([&] { work.solve(gpu{}, at); });
+  data.check();
+  const double nothing = round_trip_microseconds([&] { launch(empty, nullptr); });
+
+  out.begin("latency", name(gpu{}) + "; a call is timed until the stream is idle");
+  out.add("solve_spd f64 6", {{"in_kernel_us", inside}, {"call_us", call}, {"empty_us", nothing}});
+}
+
+void run_first_call(const std::vector<row>& rows, report& out) {
+  const context_scope scope(gpu{});
+  out.begin("first_call", "compiling and loading a shape's kernels");
+  for (const row& r : rows) {
+    const fresh_cache cache;
+    const detail::job work = workload(r).job({});
+    const auto first_call = [&] {
+      modules fresh;
+      const schedule steps(work, fresh.device(), register_plan(work, fresh.device().architecture));
+      return host_milliseconds([&] { run(fresh, steps, prepare(gpu{})); });
+    };
+    const double cold = first_call();
+    out.add(r.name(), {{"cold_ms", cold}, {"cached_ms", first_call()}});
+  }
+}
+
+}  // namespace shoal::bench

@@ -1,0 +1,114 @@
+#include <getopt.h>
+
+#include <array>
+#include <cstdio>
+#include <exception>
+#include <regex>
+
+#include "suites.hpp"
+
+namespace {
+
+using namespace shoal;
+using namespace shoal::bench;
+
+constexpr const char* usage = R"(Usage: shoal-bench [options]
+
+Times Shoal, the vendor's routine and the memory floor in one run, and checks every result.
+
+  --suite NAME    gpu, cpu, latency or first-call; may be repeated. The default is gpu, or cpu
+                  when there is no GPU
+  --filter REGEX  only the rows whose name matches, such as 'lstsq f32.*col'
+  --shape SHAPE   this shape in place of the built-in rows, such as solve_spd,f32,20 or
+                  lstsq,f64,100x10,4 (four right-hand sides); may be repeated
+  --json FILE     also write the results as JSON
+  --tune FILE     try every plan for the rows, and write the tuning table to FILE, normally
+                  src/cuda/tuning_table.inc; rebuild to use it
+  --help          this text
+
+Exit status: 0; 1 for a wrong result or a failure; 2 for bad options.
+)";
+
+struct options {
+  std::vector<std::string> suites;
+  std::vector<row> shapes;
+  std::regex filter{""};
+  std::string json, table;
+  bool help = false;
+
+  std::vector<row> rows(std::vector<row> built_in) const {
+    std::vector<row> chosen = shapes.empty() ? std::move(built_in) : shapes;
+    std::erase_if(chosen, [&](const row& r) { return !std::regex_search(r.name(), filter); });
+    if (chosen.empty()) throw error("--filter matches no row");
+    return chosen;
+  }
+};
+
+options parse(int argc, char** argv) {
+  static constexpr std::array<option, 7> known{{{"suite", required_argument, nullptr, 's'},
+                                                {"filter", required_argument, nullptr, 'f'},
+                                                {"shape", required_argument, nullptr, 'p'},
+                                                {"json", required_argument, nullptr, 'j'},
+                                                {"tune", required_argument, nullptr, 't'},
+                                                {"help", no_argument, nullptr, 'h'},
+                                                {}}};
+  options chosen;
+  for (int code = 0; (code = getopt_long(argc, argv, "h", known.data(), nullptr)) != -1;) {
+    const std::string value = optarg == nullptr ? "" : optarg;
+    if (code == '?') throw error("see --help");
+    if (code == 'h') chosen.help = true;
+    if (code == 'j') chosen.json = value;
+    if (code == 't') chosen.table = value;
+    if (code == 'p') {
+      for (const row& r : custom_rows(value)) chosen.shapes.push_back(r);
+    }
+    if (code == 's') {
+      if (!std::regex_match(value, std::regex("gpu|cpu|latency|first-call"))) {
+        throw error("--suite is \"" + value + "\"; expected gpu, cpu, latency or first-call");
+      }
+      chosen.suites.push_back(value);
+    }
+    try {
+      if (code == 'f') chosen.filter = std::regex(value);
+    } catch (const std::regex_error&) {
+      throw error("--filter is \"" + value + "\"; expected a regular expression");
+    }
+  }
+  if (optind < argc) throw error("unexpected argument \"" + std::string(argv[optind]) + "\"");
+  if (chosen.suites.empty() && chosen.table.empty() && !chosen.help) {
+    chosen.suites.emplace_back(gpu_available() ? "gpu" : "cpu");
+  }
+  if (!chosen.table.empty()) chosen.suites.emplace_back("tune");
+  for (const std::string& suite : chosen.suites)
+    chosen.rows(suite == "cpu" ? cpu_rows() : gpu_rows());
+  return chosen;
+}
+
+void run(const std::string& suite, const options& chosen, report& out) {
+  if (suite == "cpu") return run_cpu(chosen.rows(cpu_rows()), out);
+  synchronize(gpu{});  // Says why, if there is no GPU.
+#if defined(SHOAL_HAS_CUDA)
+  if (suite == "gpu") run_gpu(chosen.rows(gpu_rows()), out);
+  if (suite == "latency") run_latency(out);
+  if (suite == "first-call") run_first_call(chosen.rows(gpu_rows()), out);
+  if (suite == "tune") tune(chosen.rows(gpu_rows()), chosen.table, out);
+#endif
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  int failure = 2;
+  try {
+    const options chosen = parse(argc, argv);
+    if (chosen.help) return std::fputs(usage, stdout) < 0 ? 1 : 0;
+    failure = 1;
+    report out;
+    for (const std::string& suite : chosen.suites) run(suite, chosen, out);
+    if (!chosen.json.empty()) out.write_json(chosen.json);
+    return 0;
+  } catch (const std::exception& e) {
+    std::fprintf(stderr, "shoal-bench: %s\n", e.what());
+    return failure;
+  }
+}

@@ -1,0 +1,87 @@
+#include "rows.hpp"
+
+#include <algorithm>
+#include <array>
+#include <regex>
+
+namespace shoal::bench {
+namespace {
+
+using enum scalar_type;
+
+constexpr std::array type_names{"f32", "f64", "c64", "c128"};
+
+row spd(scalar_type type, index_t n, int log_count, double target) {
+  return {routine::solve_spd, type, n, n, 1, index_t{1} << log_count, target};
+}
+
+row fit(scalar_type type, index_t m, index_t n, int log_count, double target) {
+  return {routine::lstsq, type, m, n, 1, index_t{1} << log_count, target};
+}
+
+std::vector<row> in_both_orders(const std::vector<row>& shapes) {
+  std::vector<row> rows;
+  for (row r : shapes) {
+    rows.push_back(r);
+    r.order = layout::col_major;
+    rows.push_back(r);
+  }
+  return rows;
+}
+
+}  // namespace
+
+std::string short_name(scalar_type type) { return type_names.at(static_cast<std::size_t>(type)); }
+
+std::string row::name() const {
+  std::string text = std::string(detail::name(what)) + " " + short_name(type) + " ";
+  if (what == routine::lstsq) text += std::to_string(m) + "x";
+  text += std::to_string(n);
+  if (k != 1) text += " k" + std::to_string(k);
+  return text + (order == layout::row_major ? " row" : " col");
+}
+
+double row::bytes() const {
+  return static_cast<double>(count * (m * n + m * k + n * k) * detail::bytes_of(type));
+}
+
+std::vector<row> gpu_rows() {
+  return in_both_orders({spd(f64, 6, 20, 1.2), spd(f32, 16, 18, 1.3), spd(f32, 32, 16, 2),
+                         spd(f64, 16, 18, 1.15), spd(f64, 32, 16, 1.2), spd(f32, 64, 14, 2.8),
+                         spd(f64, 64, 14, 3), spd(f32, 128, 12, 4.5), fit(f32, 32, 4, 20, 1.4),
+                         fit(f64, 64, 8, 18, 1.5), fit(f32, 256, 16, 15, 2.2),
+                         fit(f32, 1024, 32, 12, 5)});
+}
+
+std::vector<row> cpu_rows() {
+  return in_both_orders({spd(f64, 6, 19, 5), spd(f64, 16, 16, 3), spd(f64, 32, 14, 2),
+                         fit(f64, 32, 4, 17, 3), fit(f64, 64, 8, 15, 3)});
+}
+
+std::vector<row> custom_rows(const std::string& description) {
+  const std::string size = "([1-9][0-9]{0,6})";
+  const std::regex form("(?:solve_spd|(lstsq)),(f32|f64|c64|c128),(?:" + size + "x)?" + size +
+                        "(?:," + size + ")?");
+  std::smatch found;
+  if (!std::regex_match(description, found, form) || found[1].matched != found[3].matched) {
+    throw error("--shape is \"" + description +
+                "\"; expected something like solve_spd,f32,20 or lstsq,f64,100x10,4");
+  }
+  const auto type =
+      std::find(type_names.begin(), type_names.end(), found.str(2)) - type_names.begin();
+  const index_t n = std::stoll(found[4]);
+  row r{found[1].matched ? routine::lstsq : routine::solve_spd,
+        static_cast<scalar_type>(type),
+        found[3].matched ? std::stoll(found[3]) : n,
+        n,
+        found[5].matched ? std::stoll(found[5]) : 1,
+        1};
+  constexpr double batch_bytes = 4e8;
+  if (r.bytes() > batch_bytes / 16 || r.m < r.n) {
+    throw error("--shape is \"" + description + "\"; expected m >= n and at most 25 MB a problem");
+  }
+  r.count = static_cast<index_t>(batch_bytes / r.bytes());
+  return in_both_orders({r});
+}
+
+}  // namespace shoal::bench

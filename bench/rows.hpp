@@ -1,0 +1,40 @@
+// The problems that the benchmark times.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "reference/host_batch.hpp"
+
+namespace shoal::bench {
+
+using detail::routine;
+using detail::scalar_type;
+using reference::layout;
+
+struct row {
+  routine what;  ///< solve_spd or lstsq.
+  scalar_type type;
+  index_t m, n, k;
+  index_t count;
+  /// On the GPU, the most multiples of the floor; on the CPU, the least speed-up. 0 for none.
+  double target = 0;
+  layout order = layout::row_major;
+
+  /// Such as "lstsq f32 32x4 row", or "solve_spd f64 16 k4 col".
+  std::string name() const;
+  /// The bytes of a, b and x.
+  double bytes() const;
+};
+
+/// The rows that have speed targets, in both memory orders.
+std::vector<row> gpu_rows();
+std::vector<row> cpu_rows();
+
+/// Both orders of "routine,type,size[,sides]", such as "lstsq,f32,100x10,4", in a batch of about
+/// 400 MB.
+std::vector<row> custom_rows(const std::string& description);
+
+std::string short_name(scalar_type type);
+
+}  // namespace shoal::bench

@@ -1,0 +1,20 @@
+// The benchmark's tables. Each checks every result, and throws on a wrong one.
+#pragma once
+
+#include "report.hpp"
+#include "rows.hpp"
+
+namespace shoal::bench {
+
+void run_cpu(const std::vector<row>& rows, report& out);
+void run_gpu(const std::vector<row>& rows, report& out);
+
+/// One 6 x 6 SPD solve in double precision, inside a kernel and as a host call.
+void run_latency(report& out);
+/// The time of each row's first call, with an empty kernel cache and with a full one.
+void run_first_call(const std::vector<row>& rows, report& out);
+
+/// Times every plan for each row, and writes the tuning table with those rows replaced.
+void tune(const std::vector<row>& rows, const std::string& path, report& out);
+
+}  // namespace shoal::bench

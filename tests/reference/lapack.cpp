@@ -1,0 +1,52 @@
+#include "reference/lapack.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <string>
+
+#include "reference/lapacke.hpp"
+
+namespace shoal::reference {
+namespace {
+
+void require(lapack_int info, const std::string& routine) {
+  if (info != 0) throw std::runtime_error(routine + " returned " + std::to_string(info));
+}
+
+lapack_int rows(const matrix& a) { return static_cast<lapack_int>(a.rows()); }
+lapack_int cols(const matrix& a) { return static_cast<lapack_int>(a.cols()); }
+
+}  // namespace
+
+matrix lapack_cholesky(matrix a) {
+  require(LAPACKE_zpotrf(LAPACK_COL_MAJOR, 'L', rows(a), a.entries().data(), rows(a)), "zpotrf");
+  return a.only(detail::part::lower);
+}
+
+qr_factors lapack_qr(matrix a) {
+  const lapack_int m = rows(a);
+  const lapack_int p = std::min(m, cols(a));
+  std::vector<number> tau(p);
+  require(LAPACKE_zgeqrf(LAPACK_COL_MAJOR, m, cols(a), a.entries().data(), m, tau.data()),
+          "zgeqrf");
+  qr_factors factors{a.block(0, 0, m, p), a.block(0, 0, p, a.cols()).only(detail::part::upper)};
+  require(LAPACKE_zungqr(LAPACK_COL_MAJOR, m, p, p, factors.q.entries().data(), m, tau.data()),
+          "zungqr");
+  return factors;
+}
+
+least_squares lapack_lstsq(matrix a, const matrix& b, double rcond) {
+  matrix sides(std::max(a.rows(), a.cols()), b.cols());
+  for (index_t j = 0; j < b.cols(); ++j) {
+    for (index_t i = 0; i < b.rows(); ++i) sides(i, j) = b(i, j);
+  }
+  std::vector<double> singular(std::min(a.rows(), a.cols()));
+  lapack_int rank = 0;
+  require(LAPACKE_zgelsd(LAPACK_COL_MAJOR, rows(a), cols(a), cols(b), a.entries().data(), rows(a),
+                         sides.entries().data(), rows(sides), singular.data(), rcond, &rank),
+          "zgelsd");
+  return {sides.block(0, 0, a.cols(), b.cols()), rank,
+          rank > 0 ? singular.front() / singular[rank - 1] : 1};
+}
+
+}  // namespace shoal::reference
