@@ -55,8 +55,10 @@ if(SHOAL_HAS_CUDA AND (SHOAL_BUILD_EXAMPLES OR SHOAL_BUILD_TESTS))
     set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
   endif()
   enable_language(CUDA)
-  # CMake before 3.25.2 does not know this flag for nvcc.
-  add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
+  set(CMAKE_CUDA_STANDARD 20)
+  # CMake before 3.25.2 does not know how to ask nvcc for it.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 endif()
 
 if(SHOAL_BUILD_EXAMPLES)

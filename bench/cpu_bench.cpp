@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <cstdlib>
 #include <cstring>
 
 #include "cpu/backend.hpp"
 #include "cpu/threads.hpp"
 #include "eigen_peer.hpp"
 #include "reference/lapacke.hpp"
+#include "reference/scoped_setting.hpp"
 #include "suites.hpp"
 #include "workload.hpp"
 
@@ -82,7 +82,7 @@ std::vector<figure> measure(const row& r, int threads) {
     return time;
   };
   const auto shoal_with = [&](int count) {
-    setenv("SHOAL_NUM_THREADS", std::to_string(count).c_str(), 1);
+    const reference::scoped_setting setting("SHOAL_NUM_THREADS", std::to_string(count));
     return timed("Shoal", r.order, [&] {
       work.solve(cpu{}, {a.data(), b.data(), x.data(), rss.data(), ranks.data(), statuses.data()});
     });

@@ -1,15 +1,14 @@
 // Times that are not throughput: one small solve, and the first call of a shape.
-#include <unistd.h>
 
 #include <array>
 #include <chrono>
-#include <cstdlib>
-#include <filesystem>
 
 #include "cuda/modules.hpp"
 #include "cuda/schedule.hpp"
 #include "gpu_timing.hpp"
 #include "gpu_workload.hpp"
+#include "reference/scoped_setting.hpp"
+#include "reference/temporary_folder.hpp"
 #include "suites.hpp"
 
 namespace shoal::bench {
@@ -58,27 +57,6 @@ double round_trip_microseconds(Queue queue) {
   return median(times);
 }
 
-/// An empty kernel cache for as long as it lives.
-class fresh_cache {
- public:
-  fresh_cache() {
-    if (const char* chosen = std::getenv("SHOAL_CACHE_DIR")) before_ = chosen;
-    if (mkdtemp(folder_.data()) == nullptr) throw error("cannot create " + folder_);
-    setenv("SHOAL_CACHE_DIR", folder_.c_str(), 1);
-  }
-  fresh_cache(const fresh_cache&) = delete;
-  fresh_cache& operator=(const fresh_cache&) = delete;
-  ~fresh_cache() {
-    std::error_code ignored;
-    std::filesystem::remove_all(folder_, ignored);
-    before_ ? setenv("SHOAL_CACHE_DIR", before_->c_str(), 1) : unsetenv("SHOAL_CACHE_DIR");
-  }
-
- private:
-  std::string folder_ = std::filesystem::temp_directory_path() / "shoal-bench-XXXXXX";
-  std::optional<std::string> before_;
-};
-
 }  // namespace
 
 void run_latency(report& out) {
@@ -110,7 +88,8 @@ void run_first_call(const std::vector<row>& rows, report& out) {
   const context_scope scope(gpu{});
   out.begin("first_call", "compiling and loading a shape's kernels");
   for (const row& r : rows) {
-    const fresh_cache cache;
+    const reference::temporary_folder folder;
+    const reference::scoped_setting cache("SHOAL_CACHE_DIR", folder.path());
     const detail::job work = workload(r).job({});
     const auto first_call = [&] {
       modules fresh;

@@ -9,8 +9,6 @@ namespace {
 
 using enum scalar_type;
 
-constexpr std::array type_names{"f32", "f64", "c64", "c128"};
-
 row spd(scalar_type type, index_t n, int log_count, double target) {
   return {routine::solve_spd, type, n, n, 1, index_t{1} << log_count, target};
 }
@@ -30,8 +28,6 @@ std::vector<row> in_both_orders(const std::vector<row>& shapes) {
 }
 
 }  // namespace
-
-std::string short_name(scalar_type type) { return type_names.at(static_cast<std::size_t>(type)); }
 
 std::string row::name() const {
   std::string text = std::string(detail::name(what)) + " " + short_name(type) + " ";
@@ -67,11 +63,11 @@ std::vector<row> custom_rows(const std::string& description) {
     throw error("--shape is \"" + description +
                 "\"; expected something like solve_spd,f32,20 or lstsq,f64,100x10,4");
   }
-  const auto type =
-      std::find(type_names.begin(), type_names.end(), found.str(2)) - type_names.begin();
+  constexpr std::array types{f32, f64, c64, c128};
+  const scalar_type type = *std::ranges::find(types, found.str(2), short_name);
   const index_t n = std::stoll(found[4]);
   row r{found[1].matched ? routine::lstsq : routine::solve_spd,
-        static_cast<scalar_type>(type),
+        type,
         found[3].matched ? std::stoll(found[3]) : n,
         n,
         found[5].matched ? std::stoll(found[5]) : 1,

@@ -11,6 +11,7 @@ namespace shoal::bench {
 using detail::routine;
 using detail::scalar_type;
 using reference::layout;
+using reference::short_name;
 
 struct row {
   routine what;  ///< solve_spd or lstsq.
@@ -34,7 +35,5 @@ std::vector<row> cpu_rows();
 /// Both orders of "routine,type,size[,sides]", such as "lstsq,f32,100x10,4", in a batch of about
 /// 400 MB.
 std::vector<row> custom_rows(const std::string& description);
-
-std::string short_name(scalar_type type);
 
 }  // namespace shoal::bench

@@ -95,7 +95,7 @@ void enter_variants(contest& c) {
   for (std::size_t i = 0; i < std::min(finalists, c.done.size()); ++i) {
     const plan first = c.done[i].tried;
     const int blocks = registers_in_a_multiprocessor / (first.threads * c.done[i].registers);
-    for (const int more : {-1, 1, 2}) {
+    for (const int more : {-2, -1, 1, 2, 4}) {
       plan p = first;
       p.min_blocks = std::clamp(blocks + more, 1, 1024 / p.threads);
       const int cap = registers_in_a_multiprocessor / (p.threads * p.min_blocks);
@@ -103,8 +103,8 @@ void enter_variants(contest& c) {
     }
     if (first.lanes <= detail::warp_size) {
       plan p = first;
-      p.threads /= 2;
-      p.min_blocks *= 2;
+      p.threads *= 2;
+      p.min_blocks = std::max(p.min_blocks / 2, 1);
       c.enter(p);
     }
   }

@@ -9,28 +9,46 @@
 namespace shoal::detail::cuda {
 namespace {
 
-struct mesh_size {
-  int height, width;
-};
-
-constexpr std::array<mesh_size, 9> square_meshes{
-    {{1, 1}, {2, 1}, {4, 1}, {8, 1}, {4, 4}, {8, 4}, {8, 8}, {16, 8}, {16, 16}}};
-constexpr std::array<mesh_size, 10> streaming_meshes{
-    {{1, 1}, {2, 1}, {4, 1}, {8, 1}, {16, 1}, {4, 4}, {8, 4}, {8, 8}, {16, 8}, {16, 16}}};
-constexpr std::array<mesh_size, 11> whole_matrix_meshes{
-    {{1, 1}, {2, 1}, {4, 1}, {8, 1}, {16, 1}, {32, 1}, {8, 4}, {32, 2}, {8, 8}, {16, 8}, {32, 8}}};
-
 /// Of a lane's 255 registers, the rest go to addresses, indices and values in flight.
 constexpr int most_tile_registers = 200;
+
+struct mesh_size {
+  int height, width;
+  int registers = most_tile_registers;  ///< Past this many in tiles, the next mesh is faster.
+};
+
+// The defaults, in order of preference. Fewer lanes exchange less, and a single column of lanes
+// exchanges least; but one or two lanes read memory in pieces too small for large problems.
+constexpr std::array<mesh_size, 9> triangle_meshes{
+    {{1, 1, 32}, {2, 1, 48}, {4, 1}, {8, 1}, {8, 2}, {8, 4}, {16, 4}, {16, 8}, {16, 16}}};
+constexpr std::array<mesh_size, 11> whole_matrix_meshes{{{1, 1, 32},
+                                                         {2, 1, 48},
+                                                         {4, 1, 128},
+                                                         {8, 1, 128},
+                                                         {16, 1, 128},
+                                                         {32, 1},
+                                                         {8, 4},
+                                                         {32, 2},
+                                                         {16, 4},
+                                                         {16, 8},
+                                                         {32, 8}}};
+
 /// With one column of lanes every step is unrolled, so code and compile time grow as n^3.
-constexpr index_t most_unrolled_steps = 32;
+constexpr index_t most_unrolled_steps = 40;
 /// Nothing larger fits in registers; this also keeps the estimates from overflowing.
 constexpr index_t largest_held_side = 4096;
+
+/// As many blocks as leave each lane the registers for its tiles and some to spare.
+int default_min_blocks(const job& work, const plan& p) {
+  // Left alone, the assembler spends all 255 registers on reordering, and few warps are resident.
+  const int wanted = tile_registers(work, p) * 9 / 8 + (work.is_square() ? 28 : 40);
+  return std::clamp(65536 / (p.threads * wanted), 1, 1024 / p.threads);
+}
 
 plan plan_on(const job& work, mesh_size mesh, int row_slots) {
   const int lanes = mesh.height * mesh.width;
   plan p{.lanes = lanes, .height = mesh.height, .row_slots = row_slots};
-  if (lanes > warp_size) p.threads = lanes;
+  p.threads = std::max(lanes, 64);
   p.min_blocks = default_min_blocks(work, p);
   return p;
 }
@@ -41,25 +59,19 @@ bool fits(const job& work, const plan& p, int registers) {
          tile_registers(work, p) <= registers;
 }
 
-/// The smallest group that holds the job in so many registers. Fewer lanes exchange less.
-std::optional<plan> smallest_group(const job& work, int registers, int most_lanes) {
+/// `most_slots` limits the rows that a lane holds at a time in least squares.
+std::optional<plan> default_plan(const job& work, int most_slots) {
   std::span<const mesh_size> meshes = whole_matrix_meshes;
-  if (work.is_square()) meshes = square_meshes;
-  if (work.is_tall_lstsq()) meshes = streaming_meshes;
+  if (work.is_square() || work.is_tall_lstsq()) meshes = triangle_meshes;
   for (const mesh_size mesh : meshes) {
-    if (mesh.height * mesh.width > most_lanes) break;
-    if (!work.is_tall_lstsq()) {
-      if (const plan p = plan_on(work, mesh, 0); fits(work, p, registers)) return p;
-      continue;
+    int slots = 0;
+    if (work.is_tall_lstsq()) {
+      const index_t needed = ceil_div(work.args.m, mesh.height);
+      // Fewer than 4 lanes read little of each line; that pays only if one block takes all rows.
+      if (mesh.height < 4 && needed > most_slots) continue;
+      slots = needed > 4 ? most_slots : 4;
     }
-    // Long columns are read by at least 8 lanes, a 32-byte sector at a time, and a block of rows
-    // is at least 4 deep so that it repays the sums across lanes.
-    const index_t needed = ceil_div(work.args.m, mesh.height);
-    if (mesh.height < 8 && mesh.width == 1 && needed > 8) continue;
-    for (const int slots : {8, 4}) {
-      const plan p = plan_on(work, mesh, needed <= slots / 2 ? slots / 2 : slots);
-      if (fits(work, p, registers)) return p;
-    }
+    if (const plan p = plan_on(work, mesh, slots); fits(work, p, mesh.registers)) return p;
   }
   return std::nullopt;
 }
@@ -102,23 +114,19 @@ int tile_registers(const job& work, const plan& p) {
   return static_cast<int>(slots * bytes_of(work.type) / 4);
 }
 
-int default_min_blocks(const job& work, const plan& p) {
-  // Left alone, the assembler spends all 255 registers on reordering, and few warps are resident.
-  const int wanted = tile_registers(work, p) * 9 / 8 + (work.is_square() ? 28 : 40);
-  return std::clamp(65536 / (p.threads * wanted), 1, 1024 / p.threads);
-}
-
 std::optional<plan> register_plan(const job& work, int architecture) {
   const index_t held = work.is_tall_lstsq() ? work.args.n : std::max(work.args.m, work.args.n);
   if (work.args.m == 0 || work.args.n == 0 || held > largest_held_side) return std::nullopt;
 
-  if (const auto tuned = tuned_plan(work, architecture)) {
-    if (fits(work, *tuned, most_tile_registers)) return tuned;
+  const tuning_row* tuned = nearest_tuning_row(work, architecture);
+  std::optional<plan> p;
+  if (tuned != nullptr && fits(work, tuned->best, most_tile_registers)) {
+    p = tuned->best;
+    if (work.args.n == tuned->n && work.args.k <= 1) return p;
+    p->min_blocks = default_min_blocks(work, *p);
   }
-  auto p = smallest_group(work, 64, 4);
-  if (!p) p = smallest_group(work, 128, 8);
-  if (!p) p = smallest_group(work, 176, 256);
-  if (!p) p = smallest_group(work, most_tile_registers, 256);
+  if (!p) p = default_plan(work, 8);
+  if (!p) p = default_plan(work, 4);
   if (p) p->mirrored = can_mirror(work) && !is_col_major(work) && p->lanes > 1;
   return p;
 }

@@ -36,9 +36,6 @@ bool is_col_major(const job& work);
 /// About how many registers a plan's tiles take in each lane.
 int tile_registers(const job& work, const plan& p);
 
-/// As many blocks as leave each lane the registers for its tiles and some to spare.
-int default_min_blocks(const job& work, const plan& p);
-
 /// The tuned plan, else a default, or nothing when the job does not fit in registers.
 std::optional<plan> register_plan(const job& work, int architecture);
 

@@ -14,7 +14,7 @@ std::span<const tuning_row> tuning_table() {
   return rows;
 }
 
-std::optional<plan> tuned_plan(const job& work, int architecture) {
+const tuning_row* nearest_tuning_row(const job& work, int architecture) {
   const index_t m = work.args.m;
   const index_t n = work.args.n;
   const tuning_row* nearest = nullptr;
@@ -27,11 +27,7 @@ std::optional<plan> tuned_plan(const job& work, int architecture) {
       nearest = &row;
     }
   }
-  if (nearest == nullptr) return std::nullopt;
-  plan p = nearest->best;
-  // The cap on registers was measured with one right-hand side, and would make more of them spill.
-  if (work.args.k > 1) p.min_blocks = default_min_blocks(work, p);
-  return p;
+  return nearest;
 }
 
 }  // namespace shoal::detail::cuda

@@ -2,7 +2,6 @@
 // that it runs on; other sizes and GPUs get the defaults of plan.cpp.
 #pragma once
 
-#include <optional>
 #include <span>
 
 #include "cuda/plan.hpp"
@@ -21,7 +20,7 @@ struct tuning_row {
 
 std::span<const tuning_row> tuning_table();
 
-/// The plan of the nearest measured size at or a little above the job's.
-std::optional<plan> tuned_plan(const job& work, int architecture);
+/// The nearest measured size at or a little above the job's, or null.
+const tuning_row* nearest_tuning_row(const job& work, int architecture);
 
 }  // namespace shoal::detail::cuda

@@ -39,6 +39,9 @@ class host_batch {
   /// Whether the memory outside the matrices is as it was made.
   bool gaps_untouched() const;
 
+  /// Of two batches made alike: whether every byte is the same.
+  bool operator==(const host_batch& other) const { return bytes_ == other.bytes_; }
+
  private:
   index_t offset(index_t problem, index_t i, index_t j) const;
 

@@ -3,6 +3,7 @@
 #include <cblas.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <ostream>
 #include <stdexcept>
@@ -111,6 +112,11 @@ matrix operator-(matrix a, const matrix& b) {
   std::transform(a.entries().begin(), a.entries().end(), b.entries().begin(), a.entries().begin(),
                  std::minus<>());
   return a;
+}
+
+std::string short_name(scalar_type type) {
+  static constexpr std::array names{"f32", "f64", "c64", "c128"};
+  return names.at(static_cast<std::size_t>(type));
 }
 
 std::ostream& operator<<(std::ostream& out, const matrix& a) {

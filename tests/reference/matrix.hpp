@@ -4,6 +4,7 @@
 #include <complex>
 #include <initializer_list>
 #include <iosfwd>
+#include <string>
 #include <vector>
 
 #include "batch/job.hpp"
@@ -52,6 +53,9 @@ matrix operator*(const matrix& a, const matrix& b);
 matrix operator*(matrix a, double factor);
 matrix operator-(matrix a, const matrix& b);
 std::ostream& operator<<(std::ostream& out, const matrix& a);
+
+/// f32, f64, c64 or c128.
+std::string short_name(scalar_type type);
 
 inline bool is_real(scalar_type type) { return type == detail::real_type(type); }
 inline bool is_single(scalar_type type) { return detail::real_type(type) == scalar_type::f32; }

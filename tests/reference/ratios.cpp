@@ -41,9 +41,11 @@ double orthogonality_ratio(const matrix& q, scalar_type type) {
 
 double least_squares_ratio(const matrix& a, const matrix& b, const matrix& x, scalar_type type) {
   const double size = a.norm();
-  const auto longer = static_cast<double>(std::max(a.rows(), a.cols()));
-  return worst_column(a.adjoint() * (b - a * x), type, [&](index_t j) {
-    return longer * size * (column_norm(b, j) + size * column_norm(x, j));
+
+  const matrix adjoint = a.adjoint();
+  const double adjoint_size = adjoint.norm();
+  return worst_column(adjoint * (b - a * x), type, [&](index_t j) {
+    return adjoint_size * (column_norm(b, j) + size * column_norm(x, j));
   });
 }
 

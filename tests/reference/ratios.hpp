@@ -17,8 +17,9 @@ double factor_ratio(const matrix& a, const matrix& left, const matrix& right, sc
 /// |I - q^H q| / (m eps) (xQRT01).
 double orthogonality_ratio(const matrix& q, scalar_type type);
 
-/// The worst |a^H (b - a x)| / (max(m, n) |a| (|b| + |a| |x|) eps) over the columns (xQRT17, with
-/// the term in x that an ill-conditioned a calls for).
+/// The worst |a^H (b - a x)| / (|a^H| (|b| + |a| |x|) eps) over the columns. This is xQRT17 with
+/// the term in x that an ill-conditioned a calls for, and without its allowance of max(m, n), under
+/// which x = 0 would pass for a long problem in float.
 double least_squares_ratio(const matrix& a, const matrix& b, const matrix& x, scalar_type type);
 
 }  // namespace shoal::reference

@@ -50,7 +50,10 @@ struct cuda_machine {
 
 #else
 
-struct cuda_machine;
+/// Enough for host code to name a group, as the `..._workspace` functions need.
+struct cuda_machine {
+  struct site {};
+};
 
 #endif
 

@@ -136,12 +136,19 @@ SHOAL_FN T conj(T x) {
   }
 }
 
+/// a * b + c * d + sum for reals. The host adds to `sum` only once: GCC 12.2 at -O3 miscompiles a
+/// loop that adds both parts of a complex number to one sum in turn.
+template <class R>
+SHOAL_FN R add_products(R a, R b, R c, R d, R sum) {
+  return on_device ? fused(a, b, fused(c, d, sum)) : (a * b + c * d) + sum;
+}
+
 /// a * b + c, where a may be real and the others complex.
 template <class A, class T>
 SHOAL_FN T multiply_add(A a, T b, T c) {
   if constexpr (is_complex<A>) {
-    return T(fused(a.re, b.re, fused(-a.im, b.im, c.re)),
-             fused(a.re, b.im, fused(a.im, b.re, c.im)));
+    return T(add_products(a.re, b.re, -a.im, b.im, c.re),
+             add_products(a.re, b.im, a.im, b.re, c.im));
   } else if constexpr (is_complex<T>) {
     return T(fused(a, b.re, c.re), fused(a, b.im, c.im));
   } else {
@@ -153,7 +160,7 @@ SHOAL_FN T multiply_add(A a, T b, T c) {
 template <class T>
 SHOAL_FN real_t<T> add_square(T x, real_t<T> sum) {
   if constexpr (is_complex<T>) {
-    return fused(x.re, x.re, fused(x.im, x.im, sum));
+    return add_products(x.re, x.re, x.im, x.im, sum);
   } else {
     return fused(x, x, sum);
   }
@@ -222,8 +229,11 @@ class finite_probe {
   SHOAL_FN void add(T x) {
     // Adding -0 changes nothing, so slots known to hold zero cost no instruction.
     const real_t<T> zero(-precision_t<T>(0));
-    if constexpr (is_complex<T>) sum_ = fused(x.im, zero, sum_);
-    sum_ = fused(real(x), zero, sum_);
+    if constexpr (is_complex<T>) {
+      sum_ = add_products(x.re, zero, x.im, zero, sum_);
+    } else {
+      sum_ = fused(x, zero, sum_);
+    }
   }
   SHOAL_FN mask_t<T> tripped() const { return !(sum_ == real_t<T>(0)); }
 

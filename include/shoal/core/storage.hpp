@@ -46,7 +46,8 @@ class slots {
                 "shoal: too large for registers; use more lanes or pass a shoal::workspace");
 
  public:
-  SHOAL_FN slots(index_t /*count*/, int /*rank*/, in_registers& /*space*/) {}
+  template <class Group>
+  SHOAL_FN slots(const Group& /*g*/, index_t /*count*/, in_registers& /*space*/) {}
   slots(const slots&) = delete;
 
   SHOAL_FN T& operator[](int s) { return values_[s]; }
@@ -57,15 +58,18 @@ class slots {
 };
 
 /// The same in a workspace, interleaved by lane: free of bank conflicts, and coalesced. A lane
-/// touches only its own slots, so this memory needs no barriers.
+/// touches only its own slots, so using them needs no barrier.
 ///
 /// The constructor takes its bytes off the front of `space`. Functions receive their space by
 /// value, so what they take is released when they return.
 template <class T, int Lanes>
 class slots<T, unbounded, Lanes> {
  public:
-  SHOAL_FN slots(index_t count, int rank, workspace& space)
-      : first_(static_cast<T*>(space.data) + rank) {
+  template <class Group>
+  SHOAL_FN slots(const Group& g, index_t count, workspace& space)
+      : first_(static_cast<T*>(space.data) + g.rank()) {
+    // Released memory may have held a type of another size, and so belonged to other lanes.
+    g.sync();
     const index_t bytes = round_up(count * Lanes * index_t{sizeof(T)}, workspace_alignment);
     space = {static_cast<unsigned char*>(space.data) + bytes, space.bytes - bytes};
   }

@@ -35,9 +35,7 @@ class tile {
 
   template <class Space>
   SHOAL_FN tile(const Mesh& mesh, Rows rows, Cols cols, Space& space)
-      : rows_(rows),
-        cols_(cols),
-        slots_(index_t{row_slots()} * col_slots(), mesh.group.rank(), space) {}
+      : rows_(rows), cols_(cols), slots_(mesh.group, index_t{row_slots()} * col_slots(), space) {}
 
   SHOAL_FN Rows rows() const { return rows_; }
   SHOAL_FN Cols cols() const { return cols_; }
@@ -68,13 +66,12 @@ using row = slots<T, slot_capacity<Mesh::width, Cols>(), Mesh::lanes>;
 
 template <class T, class Mesh, class Rows, class Space>
 SHOAL_FN auto make_column(const Mesh& mesh, Rows rows, Space& space) {
-  return column<T, Mesh, stored_t<Space, Rows>>(ceil_div(rows, Mesh::height), mesh.group.rank(),
-                                                space);
+  return column<T, Mesh, stored_t<Space, Rows>>(mesh.group, ceil_div(rows, Mesh::height), space);
 }
 
 template <class T, class Mesh, class Cols, class Space>
 SHOAL_FN auto make_row(const Mesh& mesh, Cols cols, Space& space) {
-  return row<T, Mesh, stored_t<Space, Cols>>(ceil_div(cols, Mesh::width), mesh.group.rank(), space);
+  return row<T, Mesh, stored_t<Space, Cols>>(mesh.group, ceil_div(cols, Mesh::width), space);
 }
 
 /// The bytes that the three functions above take from a workspace.

@@ -41,26 +41,33 @@ struct off_diagonal {
   SHOAL_FN off_diagonal(const Mesh& /*mesh*/, const pivot& k, int row_slots)
       : first(Triangle == part::lower ? k.next_row_slot : 0),
         last(Triangle == part::lower ? row_slots : k.row_slot + (Mesh::height > 1 ? 1 : 0)) {}
-
-  /// Zeros the entries that share the diagonal's slot without being strictly inside the triangle.
-  template <class Mesh, class Column>
-  static SHOAL_FN void mask(const Mesh& mesh, const pivot& k, Column& column) {
-    const auto entry = column[k.row_slot];
-    const bool inside = Triangle == part::lower ? mesh.p > k.p : mesh.p < k.p;
-    column[k.row_slot] = select(inside, entry, decltype(entry)(0));
-  }
 };
 
-/// Shares column k of a triangle, masked to its off-diagonal entries, and returns what this lane
-/// held in the diagonal's slot.
+/// Zeros the entries of column k that share the diagonal's slot without being strictly inside the
+/// triangle, and returns what this lane held there.
+template <part Triangle, class Mesh, class Column>
+SHOAL_FN auto remove_diagonal(const Mesh& mesh, const pivot& k, Column& column) {
+  const auto held = column[k.row_slot];
+  const bool inside = Triangle == part::lower ? mesh.p > k.p : mesh.p < k.p;
+  column[k.row_slot] = select(inside, held, decltype(held)(0));
+  return held;
+}
+
+/// Shares column k of a triangle, then does `remove_diagonal`.
 template <part Triangle, class Mesh, class Matrix, class Column>
 SHOAL_FN auto share_off_diagonal(const Mesh& mesh, const Matrix& t, const pivot& k,
                                  Column& column) {
   const bool lower = Triangle == part::lower;
   mesh.share_column(t, k, lower ? k.row_slot : 0, lower ? t.row_slots() : k.row_slot + 1, column);
-  const auto diagonal = column[k.row_slot];
-  off_diagonal<Triangle>::mask(mesh, k, column);
-  return diagonal;
+  return remove_diagonal<Triangle>(mesh, k, column);
+}
+
+/// The same without the sharing: only the lanes that hold column k get it.
+template <part Triangle, class Mesh, class Matrix, class Column>
+SHOAL_FN auto take_off_diagonal(const Mesh& mesh, const Matrix& t, const pivot& k, Column& column) {
+  SHOAL_UNROLL
+  for (int r = 0; r < t.row_slots(); ++r) column[r] = t(r, k.col_slot);
+  return remove_diagonal<Triangle>(mesh, k, column);
 }
 
 /// One step: solves for row k of b, and subtracts its multiples from the rows still to come.
@@ -87,14 +94,25 @@ SHOAL_FN void substitute(const Mesh& mesh, const Matrix& t, B& b, Space space) {
 }
 
 /// b := t^-H b. Row k of t^H is column k of t, so each unknown costs one inner product.
+///
+/// Column k normally goes to the lanes that hold b. A single right-hand side goes the other way,
+/// once: every column of lanes gets a copy, and the one that holds column k solves for unknown k.
 template <part Triangle, class Diagonal, class Mesh, class Matrix, class B, class Space>
 SHOAL_FN void substitute_adjoint(const Mesh& mesh, const Matrix& t, B& b, Space space) {
   using T = typename Matrix::value_type;
   constexpr auto order = Triangle == part::lower ? direction::backward : direction::forward;
+  constexpr bool b_moves = Mesh::width > 1 && capacity_of<typename B::cols_type> == 1;
   auto column = make_column<T>(mesh, t.rows(), space);
+  if constexpr (b_moves) {
+    mesh.share_column(b, Mesh::pivot_at(0), 0, b.row_slots(), column);
+    for_each_slot(b, [&](int r, int c) { b(r, c) = column[r]; });
+  }
+
   for_each_pivot<order>(mesh, t.cols(), [&](const pivot& k) SHOAL_INLINE_LAMBDA {
     const bool mine = mesh.p == k.p;
-    const T diagonal = select(mine, conj(share_off_diagonal<Triangle>(mesh, t, k, column)), T(1));
+    const T held = b_moves ? take_off_diagonal<Triangle>(mesh, t, k, column)
+                           : share_off_diagonal<Triangle>(mesh, t, k, column);
+    const T diagonal = select(b_moves ? mesh.owns(k) : mine, conj(held), T(1));
     const off_diagonal<Triangle> rows(mesh, k, b.row_slots());
     for_each_col_slot(b, [&](int c) {
       // The newest unknown comes last, so the rest of the sum need not wait for it.
@@ -104,10 +122,15 @@ SHOAL_FN void substitute_adjoint(const Mesh& mesh, const Matrix& t, B& b, Space 
         const int r = Triangle == part::lower ? rows.first + rows.last - 1 - i : i;
         sum = multiply_add(-conj(column[r]), b(r, c), sum);
       }
-      const T x = Diagonal::solve(mesh.column_sum(sum), diagonal);
+      T x = Diagonal::solve(mesh.column_sum(sum), diagonal);
+      if constexpr (b_moves) x = mesh.from_owner(x, k);
       b(k.row_slot, c) = select(mine, x, b(k.row_slot, c));
     });
   });
+
+  if constexpr (b_moves) {
+    for_each_slot(b, [&](int r, int c) { b(r, c) = select(mesh.q == 0, b(r, c), T(0)); });
+  }
 }
 
 }  // namespace shoal::detail

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Usage: lint.sh JOBS, from the top of the checkout, with the check and sanitize presets configured.
+set -euo pipefail
+jobs=$1
+files() { git ls-files --cached --others --exclude-standard -- "$@"; }
+
+echo "clang-format"
+files '*.hpp' '*.cpp' '*.cu' | xargs clang-format-14 --dry-run --Werror
+
+echo "each public header alone"
+files 'include/*.hpp' | xargs -P "$jobs" -n 1 \
+  g++ -std=c++20 -Iinclude -fsyntax-only -Wall -Wextra -Werror -x c++ /dev/null -include
+
+tools=build/python-tools
+if [[ ! -x $tools/bin/mypy || ! -x $tools/bin/ruff ]]; then
+  echo "Installing ruff and mypy in $tools"
+  /usr/bin/python3 -m venv "$tools"
+  "$tools/bin/pip" install --quiet ruff==0.14.0 mypy==1.18.2
+fi
+echo "ruff"
+"$tools/bin/ruff" check .
+"$tools/bin/ruff" format --check .
+echo "mypy"
+files '*.py' ':!tests/' | xargs --no-run-if-empty "$tools/bin/mypy" --strict
+
+# clang-tidy 14 cannot parse CUDA 13, so device code is linted through its host instantiations. A
+# file that is compiled in several ways is linted in the first of them.
+echo "clang-tidy"
+mkdir -p build/lint
+/usr/bin/python3 scripts/merge_compile_commands.py build/lint build/check build/sanitize |
+  xargs -P "$jobs" -n 1 clang-tidy-14 -p build/lint --quiet

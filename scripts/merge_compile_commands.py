@@ -1,0 +1,28 @@
+"""Merges compilation databases, keeping the first command for each C++ source of the project.
+
+Usage: merge_compile_commands.py OUTPUT_FOLDER BUILD_FOLDER...
+
+Prints the sources, one a line.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+DATABASE = "compile_commands.json"
+
+
+def main(output: Path, builds: list[Path]) -> None:
+    commands: dict[Path, dict[str, str]] = {}
+    for build in builds:
+        for entry in json.loads((build / DATABASE).read_text()):
+            source = Path(entry["file"]).resolve()
+            if source.suffix == ".cpp" and not source.is_relative_to(build.resolve()):
+                commands.setdefault(source, entry)
+    (output / DATABASE).write_text(json.dumps(list(commands.values())))
+    for source in commands:
+        print(source)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), [Path(folder) for folder in sys.argv[2:]])

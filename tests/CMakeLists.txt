@@ -1,0 +1,84 @@
+find_package(GTest REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost REQUIRED CONFIG COMPONENTS context)
+
+# The emulated kernels are most of the build time. They gain little from more optimisation.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
+
+file(READ support/user_kernel.hpp user_kernel_text)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS support/user_kernel.hpp)
+file(CONFIGURE OUTPUT generated/user_kernel_text.hpp @ONLY CONTENT
+     "inline constexpr const char* user_kernel_text = R\"text(@user_kernel_text@)text\";\n")
+
+add_executable(shoal-tests
+  support/backend.cpp support/batched_backends.cpp support/emulator.cpp support/fiber.cpp
+  support/fixture.cpp support/in_kernel_backends.cpp support/least_squares.cpp
+  core/drivers_test.cpp core/group_test.cpp core/view_test.cpp
+  routines/hard_inputs_test.cpp routines/orthogonal_test.cpp routines/square_test.cpp
+  host/arguments_test.cpp host/cpu_test.cpp host/large_test.cpp host/real_data_test.cpp)
+target_include_directories(shoal-tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(shoal-tests PRIVATE shoal shoal_reference Boost::context Eigen3::Eigen
+                      GTest::gtest_main)
+
+foreach(scalar IN ITEMS float double complex<float> complex<double>)
+  string(MAKE_C_IDENTIFIER shoal_scopes_${scalar} scopes)
+  add_library(${scopes} OBJECT support/scope_list.cpp)
+  target_compile_definitions(${scopes} PRIVATE SHOAL_TEST_SCALAR=${scalar})
+  target_link_libraries(${scopes} PRIVATE shoal_reference)
+  target_link_libraries(shoal-tests PRIVATE ${scopes})
+endforeach()
+
+if(SHOAL_HAS_CUDA)
+  target_sources(shoal-tests PRIVATE cuda/check_test.cpp cuda/compile_test.cpp
+    cuda/disk_cache_test.cpp cuda/memory_test.cpp cuda/nvcc_test.cu cuda/streams_test.cpp
+    ../bench/rows.cpp)
+  target_include_directories(shoal-tests PRIVATE ../bench)
+  set_source_files_properties(cuda/compile_test.cpp PROPERTIES COMPILE_DEFINITIONS
+    "SHOAL_NVCC=\"${CMAKE_CUDA_COMPILER}\";SHOAL_INCLUDE_DIR=\"${PROJECT_SOURCE_DIR}/include\"")
+  target_link_libraries(shoal-tests PRIVATE CUDA::cudart_static CUDA::cublas CUDA::nvrtc)
+endif()
+
+set(SHOAL_DATA_DIR ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH "The real data sets")
+set(SHOAL_PYTHON python3 CACHE STRING "A Python with NumPy and SciPy, to read the real data sets")
+add_test(NAME export_data COMMAND ${SHOAL_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/export_data.py
+         ${SHOAL_DATA_DIR} ${CMAKE_CURRENT_BINARY_DIR}/data)
+set_tests_properties(export_data PROPERTIES FIXTURES_SETUP data)
+
+# The suite runs in shards, so that each process starts CUDA once.
+set(no_gpu "this machine has no GPU")
+function(shoal_add_shards name shards filter)
+  math(EXPR last "${shards} - 1")
+  foreach(shard RANGE ${last})
+    add_test(NAME ${name}_${shard} COMMAND shoal-tests --gtest_filter=${filter})
+    set(environment GTEST_TOTAL_SHARDS=${shards} GTEST_SHARD_INDEX=${shard} OPENBLAS_NUM_THREADS=1
+        SHOAL_TEST_DATA=${CMAKE_CURRENT_BINARY_DIR}/data
+        SHOAL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel_cache)
+    set_tests_properties(${name}_${shard} PROPERTIES ENVIRONMENT "${environment}"
+                         FIXTURES_REQUIRED data SKIP_REGULAR_EXPRESSION ${no_gpu})
+  endforeach()
+endfunction()
+
+set(gpu_tests gpu_*:*/gpu*)
+shoal_add_shards(host 7 -${gpu_tests})
+if(SHOAL_HAS_CUDA)
+  shoal_add_shards(gpu 7 ${gpu_tests})
+endif()
+
+foreach(isa IN ITEMS avx2 avx512)
+  if(TARGET shoal_packs_${isa})
+    add_test(NAME ${isa}_code_is_private COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_symbols.sh ${isa}
+             $<TARGET_OBJECTS:shoal_packs_${isa}>)
+  endif()
+endforeach()
+
+if(TARGET shoal-demo)
+  add_test(NAME demo COMMAND shoal-demo)
+endif()
+if(TARGET shoal-in-kernel)
+  add_test(NAME in_kernel_example COMMAND shoal-in-kernel)
+  set_tests_properties(in_kernel_example PROPERTIES SKIP_REGULAR_EXPRESSION ${no_gpu})
+endif()
+if(TARGET shoal-bench)
+  add_test(NAME bench COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_bench.sh $<TARGET_FILE:shoal-bench>)
+endif()

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Usage: check_bench.sh SHOAL_BENCH
+# Runs one row of the benchmark and its refusals. No time is judged.
+set -euo pipefail
+bench=$1
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+
+"$bench" --suite cpu --filter 'solve_spd f64 6 col' --json "$folder/out.json" | tee "$folder/table"
+test "$(grep -c '^solve_spd' "$folder/table")" = 1
+grep -q '"solve_spd f64 6 col"' "$folder/out.json"
+grep -q '"lapack_ns": [0-9]' "$folder/out.json"
+
+refuses() {
+  local words=$1 code=0
+  shift
+  "$bench" "$@" 2>"$folder/error" || code=$?
+  test "$code" = 2
+  grep -F -- "$words" "$folder/error"
+}
+refuses 'matches no row' --filter nothing
+refuses 'expected a regular expression' --filter '('
+refuses '--shape is "lstsq,f32,7"' --shape lstsq,f32,7
+refuses '--suite is "tpu"' --suite tpu

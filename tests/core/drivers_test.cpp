@@ -1,0 +1,71 @@
+// The batch kernels as the CUDA back end launches them, on the emulated GPU.
+#include "shoal/kernels/drivers.hpp"
+
+#include <cmath>
+
+#include "shoal/kernels/orthogonal.hpp"
+#include "support/emulator.hpp"
+#include "support/fixture.hpp"
+#include "support/least_squares.hpp"
+
+namespace shoal::testing {
+namespace {
+
+using namespace detail;
+
+/// Least squares on 3 columns: a fast pass on a mesh 2 wide, with chunks of 2 right-hand sides,
+/// the general pass over what it left pending, and the merge.
+template <int Lanes>
+void three_kernels(routine what, const job_operands& at) {
+  static int turn = 0;
+  const auto order = static_cast<turn_order>(turn++ % 3);
+  job work = make_job(what, at);
+  arguments& args = work.args;
+  set_chunks(args, 2);
+  std::vector<status> of_chunks(args.items());
+  args.statuses = of_chunks.data();
+
+  using fast = shape<double, index_t, fixed<3>, at_most<2>, fixed<Lanes>>;
+  emulate(ceil_div(args.items(), 32 / Lanes), 32, order, [&] {
+    run_in_registers<try_lstsq_kernel, fast, Lanes / 2, emulated_machine>(emulated_lanes<Lanes>(),
+                                                                          args);
+  });
+
+  args.only_pending = true;
+  args.workspace_bytes = workspace_bytes(work, {4, 4, sizeof(double)});
+  std::vector<double> shared(8 * args.workspace_bytes / sizeof(double), NAN);
+  emulate(2, 32, order, [&] {
+    run_in_workspace<tall_lstsq_kernel, shape<double>, 4, emulated_machine>(emulated_lanes<4>(),
+                                                                            args, shared.data());
+  });
+
+  block_scratch scratch{};
+  emulate(3, 64, order, [&] {
+    merge_all_chunks<double, emulated_machine>(emulated_block<64>(scratch), args, at.statuses);
+  });
+}
+
+TEST(drivers, pass_doubtful_problems_on_and_merge_chunks) {
+  reference::generator random(scalar_type::f64, 7);
+  request asked{routine::lstsq, {}};
+  for (int p = 0; p < 45; ++p) {
+    asked.a.push_back(random.conditioned(21, 3, p % 4 == 1 ? 2 : 3, 10));
+    asked.b.push_back(random.normal(21, 5));
+  }
+  for (const auto run : {three_kernels<4>, three_kernels<16>}) {
+    const backend on{"drivers", scalar_type::f64, false, {}, run, 3};
+    const answer calm = on.solve(asked);
+    expect_lapack_least_squares(asked, calm, on.type);
+
+    request spoilt = asked;
+    spoilt.b[43](20, 4) = INFINITY;
+    const answer got = on.solve(spoilt);
+    EXPECT_EQ(got.statuses[43], status::not_finite);
+    EXPECT_TRUE(got.x[43].all_nan() && got.y[43].all_nan());
+    EXPECT_EQ(got.ranks[43], 0);
+    EXPECT_EQ(got.x[44], calm.x[44]);
+  }
+}
+
+}  // namespace
+}  // namespace shoal::testing

@@ -1,0 +1,128 @@
+// Kernels through NVRTC and nvcc, which needs no GPU.
+#include <cstdio>
+#include <fstream>
+#include <iterator>
+#include <regex>
+
+#include "cuda/compiler.hpp"
+#include "cuda/schedule.hpp"
+#include "reference/temporary_folder.hpp"
+#include "rows.hpp"
+#include "support/errors.hpp"
+#include "support/fixture.hpp"
+#include "support/scopes.hpp"
+
+namespace shoal::bench {
+
+void PrintTo(const row& r, std::ostream* out) {
+  *out << std::regex_replace(r.name(), std::regex(" "), "_");
+}
+
+}  // namespace shoal::bench
+
+namespace shoal::testing {
+namespace {
+
+using namespace detail::cuda;
+using bench::row;
+
+constexpr int most_local_bytes = 64;
+
+/// What the back end would run for a row, on a GPU with the least shared memory of its kind.
+schedule schedule_for(const row& r, int architecture) {
+  const auto view = [&](scalar_type type, index_t rows, index_t cols) {
+    return reference::host_batch(type, r.order, 2, rows, cols).view(nullptr);
+  };
+  const index_t p = std::min(r.m, r.n);
+  detail::job_operands at{view(r.type, r.m, r.n), view(r.type, r.m, r.k), view(r.type, r.n, r.k)};
+  if (r.what == routine::cholesky) at.x = at.a;
+  if (r.what == routine::qr) at = {at.a, {}, view(r.type, r.m, p), view(r.type, p, r.n)};
+  const detail::job work = make_job(r.what, at);
+  return {work, {architecture, 40, 64 << 10}, register_plan(work, architecture)};
+}
+
+/// The stack frame in the assembler's report: spills, and arrays that missed the registers.
+int local_bytes(const std::string& report) {
+  std::smatch found;
+  EXPECT_EQ(report.find("warning"), std::string::npos) << report;
+  if (std::regex_search(report, found, std::regex("([0-9]+) bytes stack frame"))) {
+    return std::stoi(found[1]);
+  }
+  ADD_FAILURE() << "no resource report in: " << report;
+  return 0;
+}
+
+std::string nvcc_report(const std::string& source) {
+  const reference::temporary_folder folder;
+  const std::string stem = folder.path() + "/kernel";
+  std::ofstream(stem + ".cu") << source;
+  const std::string command =
+      "'" SHOAL_NVCC "' -std=c++20 -arch=sm_90 -cubin -Xptxas -v -I'" SHOAL_INCLUDE_DIR "' '" +
+      stem + ".cu' -o '" + stem + ".cubin' > '" + stem + ".log' 2>&1";
+  const int outcome = std::system(command.c_str());
+  std::ifstream log(stem + ".log");
+  std::string report(std::istreambuf_iterator<char>(log), {});
+  EXPECT_EQ(outcome, 0) << report;
+  return report;
+}
+
+class target_rows : public ::testing::TestWithParam<row> {};
+
+TEST_P(target_rows, stay_in_registers_with_nvrtc) {
+  const schedule steps = schedule_for(GetParam(), 90);
+  EXPECT_LE(local_bytes(compile(steps.fast.value().source(), 90).log), most_local_bytes);
+}
+
+TEST_P(target_rows, stay_in_registers_with_nvcc) {
+  const schedule steps = schedule_for(GetParam(), 90);
+  EXPECT_LE(local_bytes(nvcc_report(steps.fast.value().source())), most_local_bytes);
+}
+
+SHOAL_RUN_ON(target_rows, bench::gpu_rows());
+
+TEST(other_kernels, compile_for_old_and_new_gpus) {
+  using enum routine;
+  using enum scalar_type;
+  const std::vector<std::pair<row, int>> spread{
+      {{cholesky, c64, 9, 9, 0, 2}, 75},
+      {{cholesky, f64, 300, 300, 0, 2}, 80},
+      {{solve_spd, c128, 20, 20, 19, 2, 0, layout::padded_rows}, 86},
+      {{cholesky_solve, f32, 50, 50, 2, 2, 0, layout::col_major}, 89},
+      {{solve_lower, c128, 3, 3, 1, 2}, 90},
+      {{solve_upper, f64, 17, 17, 4, 2, 0, layout::interleaved}, 100},
+      {{qr, c64, 30, 5, 0, 2}, 120},
+      {{lstsq, f32, 2000, 5, 2, 2}, 75},
+      {{lstsq, c64, 3, 9, 1, 2}, 90},
+      {{lstsq, f64, 64, 8, 1, 2}, 999}};
+  for (const auto& [r, architecture] : spread) {
+    const schedule steps = schedule_for(r, architecture);
+    for (const auto& spec : {steps.fast, steps.general, steps.merge}) {
+      if (!spec) continue;
+      const compiled kernel = compile(spec->source(), architecture);
+      EXPECT_NE(kernel.image.find(spec->entry_name()), std::string::npos) << spec->source();
+      EXPECT_EQ(kernel.log.find("warning"), std::string::npos) << kernel.log;
+    }
+  }
+}
+
+TEST(other_kernels, of_a_user_compile_at_every_scope) {
+  int turn = 0;
+  for (const scope& s : scopes_of<float>(scalar_type::f32)) {
+    const routine what = turn++ % 2 == 0 ? routine::solve_spd : routine::lstsq;
+    const compiled kernel = compile(user_source(s, what), 90);
+    EXPECT_EQ(kernel.log.find("warning"), std::string::npos) << s.name << kernel.log;
+  }
+}
+
+TEST(other_kernels, that_do_not_compile_give_the_compilers_words) {
+  const std::string mismatch = R"(#include "shoal/device.hpp"
+    __global__ void k(float* p) {
+      (void)shoal::solve_spd(shoal::thread{}, shoal::view<3, 3>(p), shoal::view<2>(p), shoal::view<3>(p));
+    })";
+  expect_error("nvrtcCompileProgram failed with NVRTC_ERROR_COMPILATION", [] { compile("?", 90); });
+  expect_error("the sizes of the operands do not fit together", [&] { compile(mismatch, 90); });
+  expect_error("the GPU is sm_30", [] { compile("", 30); });
+}
+
+}  // namespace
+}  // namespace shoal::testing

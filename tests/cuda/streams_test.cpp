@@ -1,0 +1,207 @@
+// Streams, graphs and contexts, as a user of the CUDA runtime meets them.
+#include <cuda_runtime.h>
+
+#include <algorithm>
+#include <chrono>
+#include <latch>
+#include <mutex>
+#include <thread>
+
+#include "reference/scoped_setting.hpp"
+#include "reference/temporary_folder.hpp"
+#include "shoal/shoal.hpp"
+#include "support/fixture.hpp"
+
+namespace shoal::testing {
+namespace {
+
+using namespace std::chrono_literals;
+
+class stream {
+ public:
+  stream() { check(cudaStreamCreateWithFlags(&on.stream, cudaStreamNonBlocking)); }
+  stream(const stream&) = delete;
+  stream& operator=(const stream&) = delete;
+  ~stream() { cudaStreamDestroy(on.stream); }
+
+  /// Holds the stream up for 50 ms, without using the GPU.
+  void delay() const {
+    check(cudaLaunchHostFunc(
+        on.stream, [](void*) { std::this_thread::sleep_for(50ms); }, nullptr));
+  }
+
+  gpu on;
+};
+
+template <class T>
+class pinned : public std::span<T> {
+ public:
+  explicit pinned(std::size_t size) : std::span<T>(allocate(size), size) {}
+  pinned(const pinned&) = delete;
+  pinned& operator=(const pinned&) = delete;
+  ~pinned() { cudaFreeHost(this->data()); }
+
+ private:
+  static T* allocate(std::size_t size) {
+    T* memory = nullptr;
+    check(cudaMallocHost(&memory, size * sizeof(T)));
+    return memory;
+  }
+};
+
+/// Upload, solve and download of `count` systems 2 x = b of order n, every step on one stream.
+class pipeline {
+ public:
+  static constexpr index_t count = 5;
+
+  pipeline(gpu on, routine what, index_t n, index_t k) : on_(on), what_(what), n_(n), k_(k) {
+    std::vector<double> diagonal(n * n);
+    for (index_t i = 0; i < n; ++i) diagonal[i * (n + 1)] = 2;
+    a_ = to_device(on, diagonal);
+    synchronize(on);
+  }
+
+  void solve(executor where) {
+    const auto a = batch(a_, 1, n_, n_).repeated(count);
+    const auto b = batch(b_, count, n_, k_);
+    const auto x = batch(x_, count, n_, k_);
+    if (what_ == routine::solve_spd) return solve_spd(where, a, b, x, statuses_);
+    lstsq(where, a, b, x, batch(rss_, count, k_), ranks_, statuses_);
+  }
+  void queue() {
+    upload(on_, input_, b_);
+    solve(on_);
+    download(on_, x_, output_);
+  }
+  void set_input(double value) { std::ranges::fill(input_, value); }
+  bool answers(double input) const {
+    return std::ranges::all_of(output_, [&](double x) { return std::abs(2 * x - input) < 1e-12; });
+  }
+
+ private:
+  gpu on_;
+  routine what_;
+  index_t n_, k_;
+  std::size_t size_ = count * n_ * k_;
+  pinned<double> input_{size_}, output_{size_};
+  device_array<double> a_, b_{on_, size_}, x_{on_, size_}, rss_{on_, size_};
+  device_array<int> ranks_{on_, count};
+  device_array<status> statuses_{on_, count};
+};
+
+class gpu_streams : public on_gpu {};
+
+TEST_F(gpu_streams, order_every_step_and_never_make_the_host_wait) {
+  const stream first;
+  const stream second;
+  pipeline spd(first.on, routine::solve_spd, 6, 1);
+  pipeline fit(second.on, routine::lstsq, 6, 20);
+  spd.solve(prepare(first.on));
+  fit.solve(prepare(second.on));
+  for (int round = 1; round <= 3; ++round) {
+    spd.set_input(round);
+    fit.set_input(-round);
+    first.delay();
+    second.delay();
+    spd.queue();
+    fit.queue();
+    synchronize(first.on);
+    EXPECT_TRUE(spd.answers(round));
+    synchronize(second.on);
+    EXPECT_TRUE(fit.answers(-round));
+  }
+}
+
+TEST_F(gpu_streams, wait_for_no_other_stream) {
+  const stream held;
+  const stream free;
+  pipeline behind(held.on, routine::lstsq, 6, 1);
+  pipeline ahead(free.on, routine::lstsq, 6, 1);
+  ahead.solve(prepare(free.on));
+  behind.set_input(1);
+  ahead.set_input(2);
+
+  // If a call waited for the held stream, or for the device, the gate would time out.
+  std::timed_mutex gate;
+  std::unique_lock closed(gate);
+  const auto wait = [](void* lock) {
+    const std::unique_lock passed(*static_cast<std::timed_mutex*>(lock), 20s);
+  };
+  check(cudaLaunchHostFunc(held.on.stream, wait, &gate));
+  behind.queue();
+  ahead.queue();
+  synchronize(free.on);
+  EXPECT_TRUE(ahead.answers(2));
+  EXPECT_EQ(cudaStreamQuery(held.on.stream), cudaErrorNotReady);
+  closed.unlock();
+  synchronize(held.on);
+  EXPECT_TRUE(behind.answers(1));
+}
+
+TEST_F(gpu_streams, are_captured_in_a_graph_and_replayed) {
+  struct trial {
+    routine what;
+    index_t n, k;
+  };
+  // One kernel; two; three and their chunk statuses; and a workspace in global memory.
+  for (const auto [what, n, k] : {trial{routine::solve_spd, 6, 1},
+                                  {routine::lstsq, 6, 1},
+                                  {routine::lstsq, 6, 20},
+                                  {routine::solve_spd, 260, 2}}) {
+    const stream s;
+    pipeline work(s.on, what, n, k);
+    work.solve(prepare(s.on));
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t replay = nullptr;
+    check(cudaStreamBeginCapture(s.on.stream, cudaStreamCaptureModeGlobal));
+    work.queue();
+    check(cudaStreamEndCapture(s.on.stream, &graph));
+    check(cudaGraphInstantiate(&replay, graph));
+    for (int round = 1; round <= 3; ++round) {
+      work.set_input(round);
+      check(cudaGraphLaunch(replay, s.on.stream));
+      synchronize(s.on);
+      EXPECT_TRUE(work.answers(round)) << n << " x " << k;
+    }
+    check(cudaGraphExecDestroy(replay));
+    check(cudaGraphDestroy(graph));
+  }
+}
+
+TEST_F(gpu_streams, prepare_compiles_what_the_call_will_need_and_runs_nothing) {
+  const reference::temporary_folder folder;
+  const reference::scoped_setting cache("SHOAL_CACHE_DIR", folder.path());
+  const auto compiled = [&] {
+    return std::distance(std::filesystem::directory_iterator(folder.path()), {});
+  };
+  const stream s;
+  pipeline work(s.on, routine::solve_spd, 14, 5);
+  double* const none = nullptr;
+  constexpr index_t count = pipeline::count;
+  solve_spd(prepare(s.on), batch(none, 1, 14, 14).repeated(count), batch(none, count, 14, 5),
+            batch(none, count, 14, 5), {});
+  EXPECT_EQ(compiled(), 1);
+  work.set_input(3);
+  work.queue();
+  synchronize(s.on);
+  EXPECT_TRUE(work.answers(3));
+  EXPECT_EQ(compiled(), 1);
+}
+
+TEST_F(gpu_streams, serve_threads_that_have_no_context) {
+  constexpr int threads = 4;
+  std::latch start(threads);
+  std::vector<std::jthread> users(threads);
+  for (std::jthread& user : users) {
+    user = std::jthread([&] {
+      start.arrive_and_wait();
+      auto a = to_device(gpu{}, std::vector{16.0F});
+      device_array<status> outcome(gpu{}, 1);
+      cholesky(gpu{}, batch(a, 1, 1, 1), batch(a, 1, 1, 1), outcome);
+      EXPECT_EQ(to_host(a)[0], 4);
+    });
+  }
+}
+
+}  // namespace
+}  // namespace shoal::testing

@@ -1,0 +1,119 @@
+// Batches, right-hand sides and row counts past the limits that launches and floats have.
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "support/memory.hpp"
+
+namespace shoal::testing {
+namespace {
+
+class large : public on_executor {
+ protected:
+  /// For a = [[4, 1], [1, 3]], the solution of side i is (i, 1).
+  static std::vector<double> sides(index_t count) {
+    std::vector<double> b;
+    for (index_t i = 0; i < count; ++i) {
+      b.insert(b.end(), {static_cast<double>(4 * i + 1), static_cast<double>(i + 3)});
+    }
+    return b;
+  }
+
+  static index_t wrong_solutions(const std::vector<double>& x) {
+    index_t wrong = 0;
+    for (index_t i = 0; 2 * i < std::ssize(x); ++i) {
+      const auto first = static_cast<double>(i);
+      wrong +=
+          std::abs(x[2 * i] - first) + std::abs(x[2 * i + 1] - 1) < 1e-14 * (first + 1) ? 0 : 1;
+    }
+    return wrong;
+  }
+
+  placed<double> matrix() const { return {where, {4, 1, 1, 3}}; }
+};
+
+TEST_P(large, batches_are_solved_to_the_last_problem) {
+  auto a = matrix();
+  for (const index_t count : {0, 65535, 65537, 600000}) {
+    placed<double> b(where, sides(count));
+    const auto shared = batch(a.span(), 1, 2, 2).repeated(count);
+    for (const bool least_squares : {false, true}) {
+      placed<double> x(where, 2 * count);
+      placed<double> rss(where, count);
+      placed<int> ranks(where, count);
+      placed<status> statuses(where, count);
+      if (least_squares) {
+        lstsq(where, shared, batch(b.span(), count, 2), batch(x.span(), count, 2),
+              batch(rss.span(), count, 1), ranks.span(), statuses.span());
+        EXPECT_EQ(std::ranges::count(ranks.fetch(), 2), count);
+      } else {
+        solve_spd(where, shared, batch(b.span(), count, 2), batch(x.span(), count, 2),
+                  statuses.span());
+      }
+      EXPECT_EQ(wrong_solutions(x.fetch()), 0);
+      EXPECT_EQ(std::ranges::count(statuses.fetch(), status::ok), count);
+    }
+  }
+}
+
+TEST_P(large, one_matrix_takes_600000_right_hand_sides_under_one_status) {
+  constexpr index_t k = 600000;
+  auto a = matrix();
+  placed<double> x(where, 2 * k);
+  placed<double> rss(where, k);
+  placed<int> rank(where, 1);
+  placed<status> outcome(where, 1);
+  for (const bool spoilt : {false, true}) {
+    std::vector<double> values = sides(k);
+    if (spoilt) values[k] = NAN;
+    placed<double> b(where, values);
+    const auto all_b = batch(b.span(), 1, 2, k, col_major);
+    const auto all_x = batch(x.span(), 1, 2, k, col_major);
+    const auto check = [&] {
+      const auto got = x.fetch();
+      EXPECT_EQ(outcome.fetch()[0], spoilt ? status::not_finite : status::ok);
+      EXPECT_EQ(wrong_solutions(got), spoilt ? k : 0);
+    };
+    solve_spd(where, batch(a.span(), 1, 2, 2), all_b, all_x, outcome.span());
+    check();
+    lstsq(where, batch(a.span(), 1, 2, 2), all_b, all_x, batch(rss.span(), 1, k), rank.span(),
+          outcome.span());
+    check();
+    EXPECT_EQ(rank.fetch()[0], spoilt ? 0 : 2);
+  }
+}
+
+TEST_P(large, rounding_does_not_build_up_over_forty_million_float_rows) {
+  constexpr index_t m = 40000000;
+  std::vector<float> design(2 * m, 1);
+  std::vector<float> response(m);
+  std::minstd_rand bits(1);
+  std::uniform_real_distribution<float> uniform(0, 1);
+  for (index_t i = 0; i < m; ++i) {
+    design[2 * i + 1] = uniform(bits);
+    response[i] = 1 + 2 * design[2 * i + 1];
+  }
+  placed<float> a(where, std::move(design));
+  placed<float> b(where, std::move(response));
+  placed<float> x(where, 2);
+  placed<float> rss(where, 1);
+  placed<int> rank(where, 1);
+  placed<status> outcome(where, 1);
+  lstsq(where, batch(a.span(), 1, m, 2), batch(b.span(), 1, m), batch(x.span(), 1, 2),
+        batch(rss.span(), 1, 1), rank.span(), outcome.span());
+  EXPECT_EQ(outcome.fetch()[0], status::ok);
+  EXPECT_EQ(rank.fetch()[0], 2);
+  EXPECT_NEAR(x.fetch()[0], 1, 1e-4);
+  EXPECT_NEAR(x.fetch()[1], 2, 1e-4);
+}
+
+TEST_P(large, an_empty_batch_needs_no_memory) {
+  float* const none = nullptr;
+  EXPECT_NO_THROW(cholesky(where, batch(none, 0, 3, 3), batch(none, 0, 3, 3), {}));
+  EXPECT_NO_THROW(qr(where, batch(none, 0, 3, 3), batch(none, 0, 3, 3), batch(none, 0, 3, 3), {}));
+}
+
+SHOAL_RUN_ON_BOTH(large);
+
+}  // namespace
+}  // namespace shoal::testing

@@ -1,0 +1,117 @@
+#include "support/backend.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "shoal/device_array.hpp"
+
+namespace shoal::testing {
+namespace {
+
+using reference::host_batch;
+
+/// Host buffers, mirrored on the GPU when the back end works there.
+class placement {
+ public:
+  explicit placement(bool on_gpu) : on_gpu_(on_gpu) {}
+
+  std::byte* place(std::span<std::byte> host) {
+    if (!on_gpu_) return host.data();
+    return mirrors_.emplace_back(host, to_device(gpu{}, host)).second.data();
+  }
+  template <class T>
+  T* place(std::vector<T>& host) {
+    return reinterpret_cast<T*>(place(std::as_writable_bytes(std::span(host))));
+  }
+  detail::any_batch place(host_batch& host) { return host.view(place(host.bytes())); }
+
+  void fetch() {
+    for (auto& [host, device] : mirrors_) download(gpu{}, device, host);
+    if (on_gpu_) synchronize(gpu{});
+  }
+
+ private:
+  bool on_gpu_;
+  std::deque<std::pair<std::span<std::byte>, device_array<std::byte>>> mirrors_;
+};
+
+struct operands {
+  host_batch a, b, x, y;
+  std::vector<int> ranks;
+  std::vector<status> statuses;
+
+  bool operator==(const operands&) const = default;
+};
+
+operands lay_out(const request& asked, scalar_type type) {
+  const index_t count = std::ssize(asked.a);
+  const index_t m = asked.a.at(0).rows();
+  const index_t n = asked.a.at(0).cols();
+  const index_t p = std::min(m, n);
+  const index_t k = asked.b.empty() ? 0 : asked.b[0].cols();
+  const auto blank = [&](scalar_type of, index_t rows, index_t cols) {
+    return host_batch(of, asked.order, count, rows, cols);
+  };
+  operands made{host_batch(type, asked.order, asked.a),
+                asked.b.empty() ? blank(type, m, 0) : host_batch(type, asked.order, asked.b),
+                blank(type, n, asked.what == routine::cholesky ? n : k),
+                blank(detail::real_type(type), 1, asked.what == routine::lstsq ? k : 0),
+                std::vector<int>(count, -7),
+                std::vector<status>(count, status{-7})};
+  if (asked.what == routine::qr) {
+    made.x = blank(type, m, p);
+    made.y = blank(type, p, n);
+  }
+  return made;
+}
+
+void run_once(const backend& on, const request& asked, operands& data) {
+  placement memory(on.on_gpu);
+  detail::job_operands placed{memory.place(data.a),
+                              memory.place(data.b),
+                              memory.place(data.x),
+                              memory.place(data.y),
+                              memory.place(data.statuses),
+                              asked.what == routine::lstsq ? memory.place(data.ranks) : nullptr,
+                              asked.rcond};
+  if (asked.in_place) placed.x = asked.b.empty() ? placed.a : placed.b;
+  on.run(asked.what, placed);
+  memory.fetch();
+}
+
+}  // namespace
+
+answer backend::solve(const request& asked) const {
+  const operands before = lay_out(asked, type);
+  operands after = before;
+  run_once(*this, asked, after);
+  for (int again = 1; again < runs; ++again) {
+    operands repeated = before;
+    run_once(*this, asked, repeated);
+    EXPECT_TRUE(repeated == after) << "run " << again << " gave other bits than the first";
+  }
+
+  if (asked.in_place) {
+    host_batch& overwritten = asked.b.empty() ? after.a : after.b;
+    after.x = std::exchange(overwritten, asked.b.empty() ? before.a : before.b);
+  }
+  EXPECT_TRUE(after.a == before.a && after.b == before.b) << "an input was overwritten";
+  EXPECT_TRUE(after.x.gaps_untouched() && after.y.gaps_untouched()) << "a store went astray";
+
+  answer result{{}, {}, after.ranks, after.statuses};
+  for (index_t p = 0; p < std::ssize(asked.a); ++p) {
+    result.x.push_back(after.x.get(p));
+    result.y.push_back(after.y.get(p));
+  }
+  return result;
+}
+
+answer backend::solve(routine what, const matrix& a, const matrix& b) const {
+  return solve({what, {a}, has_sides(what) ? std::vector{b} : std::vector<matrix>{}});
+}
+
+std::ostream& operator<<(std::ostream& out, const backend& b) { return out << b.name; }
+
+}  // namespace shoal::testing

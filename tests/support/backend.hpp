@@ -1,0 +1,69 @@
+// The ways to run a routine. One suite of tests runs on all of them.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "reference/host_batch.hpp"
+
+namespace shoal::testing {
+
+using detail::routine;
+using reference::layout;
+using reference::matrix;
+using reference::scalar_type;
+
+inline bool has_sides(routine what) { return what != routine::cholesky && what != routine::qr; }
+
+struct request {
+  routine what;
+  std::vector<matrix> a;
+  std::vector<matrix> b = {};
+  layout order = layout::row_major;
+  double rcond = default_rcond;
+  bool in_place = false;  ///< The first result overwrites b, or a if there is no b.
+};
+
+struct answer {
+  std::vector<matrix> x;  ///< The solution, l or q.
+  std::vector<matrix> y;  ///< r, or rss as a row.
+  std::vector<int> ranks;
+  std::vector<status> statuses;
+};
+
+struct backend {
+  std::string name;
+  scalar_type type;
+  bool on_gpu;
+  /// Whether it takes a routine at m x n with k right-hand sides.
+  std::function<bool(routine, index_t m, index_t n, index_t k)> takes;
+  /// Runs on operands that are already where the back end works.
+  std::function<void(routine, const detail::job_operands&)> run;
+  /// Above 1, it runs that many times, each in another way, and must give the same bits.
+  int runs = 1;
+  bool row_major_only = false;
+
+  layout layout_for(layout wish) const { return row_major_only ? layout::row_major : wish; }
+
+  /// Also checks that inputs and the gaps between results are left alone.
+  answer solve(const request& asked) const;
+  answer solve(routine what, const matrix& a, const matrix& b = {}) const;
+};
+
+std::ostream& operator<<(std::ostream& out, const backend& b);
+
+/// The batched API on the CPU and the GPU, in each type.
+const std::vector<backend>& batched_backends();
+/// The in-kernel routines at each scope, storage and type, emulated and on the GPU.
+const std::vector<backend>& in_kernel_backends();
+/// The same with compile-time sizes, each of which takes one shape.
+const std::vector<backend>& fixed_size_backends();
+
+inline constexpr scalar_type all_types[] = {scalar_type::f32, scalar_type::f64, scalar_type::c64,
+                                            scalar_type::c128};
+inline constexpr layout all_layouts[] = {layout::row_major,   layout::col_major,
+                                         layout::padded_rows, layout::padded_cols,
+                                         layout::reversed,    layout::interleaved};
+
+}  // namespace shoal::testing

@@ -1,0 +1,59 @@
+#include "support/backend.hpp"
+
+namespace shoal::testing {
+namespace {
+
+template <class T>
+batch_view<T> typed(const detail::any_batch& v) {
+  return {static_cast<T*>(v.data), v.count,      v.rows,      v.cols,
+          v.batch_stride,          v.row_stride, v.col_stride};
+}
+
+template <class T>
+void call_public_api(executor where, routine what, const detail::job_operands& at) {
+  const auto a = typed<const T>(at.a);
+  const auto b = typed<const T>(at.b);
+  const auto x = typed<T>(at.x);
+  const std::span statuses(at.statuses, a.count);
+  switch (what) {
+    case routine::cholesky:
+      return cholesky(where, a, x, statuses);
+    case routine::solve_spd:
+      return solve_spd(where, a, b, x, statuses);
+    case routine::cholesky_solve:
+      return cholesky_solve(where, a, b, x, statuses);
+    case routine::solve_lower:
+      return solve_triangular(where, lower, a, b, x, statuses);
+    case routine::solve_upper:
+      return solve_triangular(where, upper, a, b, x, statuses);
+    case routine::qr:
+      return qr(where, a, x, typed<T>(at.y), statuses);
+    case routine::lstsq:
+      return lstsq(where, a, b, x, typed<detail::real_t<T>>(at.y).transposed(),
+                   std::span(at.ranks, a.count), statuses, at.rcond);
+  }
+}
+
+backend batched(const std::string& name, executor where, scalar_type type) {
+  const auto run = [=](routine what, const detail::job_operands& at) {
+    with_scalar(type, [&]<class T>(T /*type*/) { call_public_api<T>(where, what, at); });
+  };
+  return {name + "_batched_" + reference::short_name(type),        type, where.on_gpu(),
+          [](routine, index_t, index_t, index_t) { return true; }, run,  2};
+}
+
+}  // namespace
+
+const std::vector<backend>& batched_backends() {
+  static const auto all = [] {
+    std::vector<backend> made;
+    for (const scalar_type type : all_types) {
+      made.push_back(batched("cpu", cpu{}, type));
+      made.push_back(batched("gpu", gpu{}, type));
+    }
+    return made;
+  }();
+  return all;
+}
+
+}  // namespace shoal::testing

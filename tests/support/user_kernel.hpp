@@ -1,0 +1,93 @@
+// A kernel such as a user would write: it calls one public in-kernel routine on each problem of a
+// batch. The emulator runs this text as host code, and NVRTC compiles it for the GPU.
+#pragma once
+
+#include "shoal/device.hpp"
+#include "shoal/kernels/arguments.hpp"
+
+namespace shoal::testing {
+
+/// In the order of detail::routine.
+enum class call { cholesky, solve_spd, cholesky_solve, solve_lower, solve_upper, qr, lstsq };
+
+/// Bytes left between the groups' workspaces, which must stay untouched.
+inline constexpr index_t guard_bytes = 64;
+
+inline constexpr index_t max_register_order = 12;
+inline constexpr index_t max_register_sides = 3;
+
+/// Run-time sizes in a workspace.
+struct workspace_storage {
+  template <class T, call What>
+  using shape = detail::shape<T>;
+};
+
+/// Run-time sizes in registers. Least squares takes any number of rows.
+struct register_storage {
+  using order = at_most<max_register_order>;
+  template <class T, call What>
+  using shape = detail::shape<T, detail::choose_t<What == call::lstsq, index_t, order>, order,
+                              at_most<max_register_sides>>;
+};
+
+/// Compile-time sizes, with a packed row-major a whose rows are aligned to 16 bytes.
+template <index_t M, index_t N, index_t K>
+struct fixed_storage {
+  template <class T, call What>
+  using shape = detail::shape<T, fixed<M>, fixed<N>, fixed<K>, index_t,
+                              detail::operand_layout<fixed<N>, fixed<1>, 16>>;
+};
+
+template <class T, class Group>
+SHOAL_FN index_t workspace_for(call what, const detail::arguments& args) {
+  if (what == call::cholesky) return cholesky_workspace<T, Group>(args.n);
+  if (what == call::solve_spd) return solve_spd_workspace<T, Group>(args.n, args.k);
+  if (what == call::cholesky_solve) return cholesky_solve_workspace<T, Group>(args.n, args.k);
+  if (what == call::qr) return qr_workspace<T, Group>(args.m, args.n);
+  if (what == call::lstsq) return lstsq_workspace<T, Group>(args.m, args.n, args.k);
+  return solve_triangular_workspace<T, Group>(args.n, args.k);
+}
+
+template <call What, class Group, class Item, class Space>
+SHOAL_FN lstsq_result call_routine(const Group& g, const Item& it, Space space) {
+  const auto x = it.x(it.n(), it.k());
+  if constexpr (What == call::cholesky) {
+    return {cholesky(g, it.a(), it.x(it.n(), it.n()), space), 0};
+  } else if constexpr (What == call::solve_spd) {
+    return {solve_spd(g, it.a(), it.b(), x, space), 0};
+  } else if constexpr (What == call::cholesky_solve) {
+    return {cholesky_solve(g, it.a(), it.b(), x, space), 0};
+  } else if constexpr (What == call::solve_lower) {
+    return {solve_triangular(g, lower, it.a(), it.b(), x, space), 0};
+  } else if constexpr (What == call::solve_upper) {
+    return {solve_triangular(g, upper, it.a(), it.b(), x, space), 0};
+  } else if constexpr (What == call::qr) {
+    const auto p = detail::smaller(it.m(), it.n());
+    return {qr(g, it.a(), it.x(it.m(), p), it.y(p, it.n()), space), 0};
+  } else {
+    return lstsq(g, it.a(), it.b(), x, it.rss(), it.rcond(), space);
+  }
+}
+
+/// With `Diverges`, groups past the end leave at once; otherwise they are spares.
+template <call What, class T, class Storage, bool Diverges, class Machine, class Group>
+SHOAL_FN void user_kernel(const Group& fresh, const detail::arguments& args) {
+  const index_t mine = detail::group_rank<Group, Machine>();
+  if (Diverges && mine >= args.problems) return;
+  const Group g = fresh.storing(mine < args.problems);
+  const detail::item<typename Storage::template shape<T, What>> it(
+      args, detail::lesser(mine, args.problems - 1));
+
+  lstsq_result result{};
+  if constexpr (detail::same<Storage, workspace_storage>) {
+    auto* const memory = static_cast<unsigned char*>(args.workspace);
+    const index_t offset = mine * (args.workspace_bytes + guard_bytes);
+    result = call_routine<What>(g, it, workspace{memory + offset, args.workspace_bytes});
+  } else {
+    result = call_routine<What>(g, it, in_registers{});
+  }
+  // The last lane records it, which shows that the status reached more than lane 0.
+  if (g.stores() && g.rank() == Group::size - 1) it.record(result);
+}
+
+}  // namespace shoal::testing
