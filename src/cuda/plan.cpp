@@ -160,6 +160,8 @@ workspace_plan plan_in_workspace(const job& work, const device_limits& device) {
   const index_t held = work.is_tall_lstsq() ? order : std::max(work.args.m, work.args.n);
   int lanes = 4;
   while (lanes < warp_size && (lanes < held || 256 * lanes < work.args.m)) lanes *= 2;
+  // A problem's last chunk may be narrower than the others, and a warp's groups must loop alike.
+  if (work.args.chunks > 1) lanes = warp_size;
   if (order > 48) lanes = 256;
   const int height = work.is_square() ? square_mesh_height(lanes) : tall_mesh_height(lanes);
 

@@ -32,11 +32,11 @@ void three_kernels(routine what, const job_operands& at) {
   });
 
   args.only_pending = true;
-  args.workspace_bytes = workspace_bytes(work, {4, 4, sizeof(double)});
-  std::vector<double> shared(8 * args.workspace_bytes / sizeof(double), NAN);
-  emulate(2, 32, order, [&] {
-    run_in_workspace<tall_lstsq_kernel, shape<double>, 4, emulated_machine>(emulated_lanes<4>(),
-                                                                            args, shared.data());
+  args.workspace_bytes = workspace_bytes(work, {32, 32, sizeof(double)});
+  std::vector<double> shared(2 * args.workspace_bytes / sizeof(double), NAN);
+  emulate(2, 64, order, [&] {
+    run_in_workspace<tall_lstsq_kernel, shape<double>, 32, emulated_machine>(emulated_lanes<32>(),
+                                                                             args, shared.data());
   });
 
   block_scratch scratch{};

@@ -21,8 +21,9 @@ SHOAL_FN void run_in_registers(const Group& g, const arguments& args) {
                              in_registers{});
 }
 
-/// Items are dealt cyclically to the groups, each with its own part of a workspace. Its lanes look
-/// at one item each, so a batch with nothing pending is passed over quickly.
+/// Deals the items cyclically to the groups, each of which has its own part of a workspace. A
+/// group's lanes look at one item each, so a batch with nothing pending is passed over quickly.
+/// Chunks differ in width, so they need groups of a warp or more.
 template <class Kernel, class Shape, int P, class Machine = cuda_machine, class Group>
 SHOAL_FN void run_in_workspace(const Group& g, const arguments& args, void* shared_memory) {
   const index_t mine = group_rank<Group, Machine>();
