@@ -36,8 +36,8 @@ struct options {
   std::string json, table;
   bool help = false;
 
-  std::vector<row> rows(std::vector<row> built_in) const {
-    std::vector<row> chosen = shapes.empty() ? std::move(built_in) : shapes;
+  std::vector<row> rows(const std::vector<row>& built_in) const {
+    std::vector<row> chosen = shapes.empty() ? built_in : shapes;
     std::erase_if(chosen, [&](const row& r) { return !std::regex_search(r.name(), filter); });
     if (chosen.empty()) throw error("--filter matches no row");
     return chosen;

@@ -33,7 +33,7 @@ void copy_range(gpu device, transfer way, const From& from, To& to) {
   static_assert(std::is_same_v<std::remove_cvref_t<decltype(*std::data(from))>,
                                std::remove_reference_t<decltype(*std::data(to))>>,
                 "shoal: a copy needs a writable destination with the source's element type");
-  constexpr std::size_t bytes = sizeof(*std::data(to));
+  constexpr std::size_t bytes = sizeof(*std::data(to));  // NOLINT(bugprone-sizeof-expression)
   copy(device, way, std::data(from), std::size(from) * bytes, std::data(to), std::size(to) * bytes);
 }
 
@@ -50,6 +50,7 @@ class device_array {
 
   device_array() = default;
   device_array(gpu device, std::size_t size)
+      // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer.
       : memory_(detail::allocate(device, size, sizeof(T))), size_(size) {}
   device_array(device_array&& other) noexcept { swap(other); }
   device_array& operator=(device_array&& other) noexcept {

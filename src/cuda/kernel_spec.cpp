@@ -157,8 +157,8 @@ void mirror(job& work) {
     // As an integer, because `prepare` may pass null.
     const auto address =
         reinterpret_cast<std::intptr_t>(o.data) + last * steps * bytes_of(work.type);
-    return operand{reinterpret_cast<void*>(address), o.batch_stride, row,
-                   col};  // NOLINT(*-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return operand{reinterpret_cast<void*>(address), o.batch_stride, row, col};
   };
   operand& a = work.args.a;
   a = reversed(a, a.row_stride + a.col_stride, -a.col_stride, -a.row_stride);

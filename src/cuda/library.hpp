@@ -36,7 +36,9 @@ struct entry_point {
 // Declares a member that calls `function` in the enclosing class's `from`. The second level lets
 // cuda.h turn a name into its versioned one, such as cuMemcpyHtoDAsync_v2, before it is quoted.
 #define SHOAL_ENTRY_POINT(member, function) SHOAL_VERSIONED_ENTRY_POINT(member, function)
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define SHOAL_VERSIONED_ENTRY_POINT(member, function) \
   checked<decltype(function)> member {                \
     { from, #function }                               \
   }
+// NOLINTEND(bugprone-macro-parentheses)

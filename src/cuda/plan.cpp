@@ -33,8 +33,8 @@ constexpr std::array<mesh_size, 11> whole_matrix_meshes{{{1, 1, 32},
                                                          {16, 8},
                                                          {32, 8}}};
 
-/// With one column of lanes every step is unrolled, so code and compile time grow as n^3.
-constexpr index_t most_unrolled_steps = 40;
+/// Loops over column slots are unrolled, so code and compile time grow as the cube of their number.
+constexpr index_t most_col_slots = 40;
 /// Nothing larger fits in registers; this also keeps the estimates from overflowing.
 constexpr index_t largest_held_side = 4096;
 
@@ -54,8 +54,8 @@ plan plan_on(const job& work, mesh_size mesh, int row_slots) {
 }
 
 bool fits(const job& work, const plan& p, int registers) {
-  const bool unrolled = p.lanes == p.height;
-  return (!unrolled || std::min(work.args.m, work.args.n) <= most_unrolled_steps) &&
+  const index_t cols = work.what == routine::qr ? work.args.n : std::min(work.args.m, work.args.n);
+  return ceil_div(cols, p.lanes / p.height) <= most_col_slots &&
          tile_registers(work, p) <= registers;
 }
 
@@ -157,7 +157,9 @@ std::vector<plan> candidate_plans(const job& work) {
 
 workspace_plan plan_in_workspace(const job& work, const device_limits& device) {
   const index_t order = std::min(work.args.m, work.args.n);
-  const index_t held = work.is_tall_lstsq() ? order : std::max(work.args.m, work.args.n);
+  const index_t held = work.is_tall_lstsq()       ? order
+                       : work.what == routine::qr ? work.args.m
+                                                  : work.args.n;
   int lanes = 4;
   while (lanes < warp_size && (lanes < held || 256 * lanes < work.args.m)) lanes *= 2;
   // A problem's last chunk may be narrower than the others, and a warp's groups must loop alike.
@@ -169,10 +171,16 @@ workspace_plan plan_in_workspace(const job& work, const device_limits& device) {
   const index_t access = std::max(lanes * bytes_of(work.type), workspace_alignment);
   const index_t bytes =
       (ceil_div(workspace_bytes(work, {lanes, height, bytes_of(work.type)}), access) | 1) * access;
-  const int threads = std::max(lanes, 64);
-  const index_t shared = bytes * (threads / lanes) + index_t{sizeof(block_scratch)};
-  return {
-      {.lanes = lanes, .height = height, .threads = threads}, bytes, shared <= device.shared_bytes};
+  const int threads = std::max(lanes, warp_size);
+  const index_t block_bytes = bytes * (threads / lanes);
+  if (block_bytes > max_workspace_bytes) {
+    throw error("shoal::" + std::string(name(work.what)) + ": the matrix is " +
+                std::to_string(work.args.m) + " x " + std::to_string(work.args.n) +
+                "; expected a shape that needs at most 4 GiB of workspace on the GPU");
+  }
+  return {{.lanes = lanes, .height = height, .threads = threads},
+          bytes,
+          block_bytes + index_t{sizeof(block_scratch)} <= device.shared_bytes};
 }
 
 }  // namespace shoal::detail::cuda

@@ -105,6 +105,14 @@ TEST(other_kernels, compile_for_old_and_new_gpus) {
   }
 }
 
+TEST(other_kernels, whose_workspace_would_be_vast_are_refused) {
+  constexpr index_t n = 70000000;
+  const detail::any_batch flat{nullptr, scalar_type::f32, 1, 1, n, n, n, 1};
+  expect_error("the matrix is 1 x 70000000; expected a shape that needs at most 4 GiB", [&] {
+    schedule(make_job(routine::qr, {flat}), {90, 132, 64 << 10}, std::nullopt);
+  });
+}
+
 TEST(other_kernels, of_a_user_compile_at_every_scope) {
   int turn = 0;
   for (const scope& s : scopes_of<float>(scalar_type::f32)) {

@@ -107,6 +107,23 @@ TEST_P(large, rounding_does_not_build_up_over_forty_million_float_rows) {
   EXPECT_NEAR(x.fetch()[1], 2, 1e-4);
 }
 
+TEST_P(large, rounding_does_not_build_up_along_a_long_float_column) {
+  constexpr index_t m = 4000000;
+  const double length = double{0.3F} * std::sqrt(m);
+  placed<float> a(where, std::vector(m, 0.3F));
+  placed<float> result(where, m);
+  placed<float> one(where, std::vector{1.0F});
+  placed<float> small(where, 1);
+  placed<int> rank(where, 1);
+  placed<status> outcome(where, 1);
+  qr(where, batch(a.span(), 1, m), batch(result.span(), 1, m), batch(small.span(), 1, 1),
+     outcome.span());
+  EXPECT_NEAR(small.fetch()[0] / length, -1, 1e-4);
+  lstsq(where, batch(a.span(), 1, 1, m), batch(one.span(), 1, 1), batch(result.span(), 1, m),
+        batch(small.span(), 1, 1), rank.span(), outcome.span());
+  EXPECT_NEAR(result.fetch().back() * 0.3 * m, 1, 1e-4);
+}
+
 TEST_P(large, an_empty_batch_needs_no_memory) {
   float* const none = nullptr;
   EXPECT_NO_THROW(cholesky(where, batch(none, 0, 3, 3), batch(none, 0, 3, 3), {}));

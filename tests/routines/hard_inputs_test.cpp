@@ -87,6 +87,14 @@ TEST_P(hard_inputs, rcond_sets_the_cut_off) {
   }
 }
 
+TEST_P(hard_inputs, a_cut_off_of_zero_survives_an_exactly_zero_pivot) {
+  const matrix a{{4, 4, 2, 4}, {2, 2, 1, 2}, {6, 0, 0, 8}};
+  const matrix b = matrix::column({2, 1, 3});
+  const answer got = on.solve({routine::lstsq, {a}, {b}, layout::row_major, 0});
+  EXPECT_EQ(got.statuses[0], status::ok);
+  EXPECT_LT(reference::solve_ratio(a, b, got.x[0], type), ratio_limit);
+}
+
 TEST_P(hard_inputs, failure_reaches_the_status) {
   const std::vector<matrix> a{{{4, 2}, {2, 10}},
                               {{1, 3}, {3, 9}},

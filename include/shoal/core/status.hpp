@@ -11,7 +11,7 @@ enum class [[nodiscard]] status : int {
   ok = 0,
   not_positive_definite = 1,
   singular = 2,          ///< A pivot is zero.
-  not_finite = 3,        ///< An entry that was read is Inf or NaN, or the result overflowed.
+  not_finite = 3,        ///< An entry that was read is Inf or NaN, or the solution overflowed.
   not_converged = 4,
   too_few_rows = 5,
   invalid_argument = 6,  ///< In a kernel only: sizes or workspace are wrong. Nothing is written.

@@ -46,6 +46,8 @@ class slots {
                 "shoal: too large for registers; use more lanes or pass a shoal::workspace");
 
  public:
+  static constexpr bool bounded = true;
+
   template <class Group>
   SHOAL_FN slots(const Group& /*g*/, index_t /*count*/, in_registers& /*space*/) {}
   slots(const slots&) = delete;
@@ -65,6 +67,8 @@ class slots {
 template <class T, int Lanes>
 class slots<T, unbounded, Lanes> {
  public:
+  static constexpr bool bounded = false;
+
   template <class Group>
   SHOAL_FN slots(const Group& g, index_t count, workspace& space)
       : first_(static_cast<T*>(space.data) + g.rank()) {

@@ -1,8 +1,8 @@
 // The Cholesky factorisation a = l l^H of a Hermitian positive definite matrix (LAPACK: potrf).
 //
-// Reads the lower triangle of a; the imaginary parts of its diagonal count as zero. Writes all of
-// l, which may be a, with zeros above the diagonal. Fails with `not_positive_definite` when a pivot
-// is not positive.
+// Reads the lower triangle of a; finite imaginary parts on its diagonal count as zero. Writes all
+// of l, which may be a, with zeros above the diagonal. Fails with `not_positive_definite` when a
+// pivot is not positive.
 #pragma once
 
 #include "shoal/core/status.hpp"

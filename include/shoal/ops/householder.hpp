@@ -8,6 +8,31 @@
 
 namespace shoal::detail {
 
+/// Rounding in a float sum grows with its length, so none takes more terms than this. Longer ones
+/// are cut into segments that are combined in double precision, in row order.
+inline constexpr int float_segment_rows = 1024;
+
+/// Applies `sum = add(r, sum)` from zero, over slots [first, last) of a Column.
+template <class Sum, class Column, class Add>
+SHOAL_FN Sum sum_slots(int first, int last, Add add) {
+  const auto segment = [&](int begin, int end) SHOAL_INLINE_LAMBDA {
+    Sum sum(0);
+    SHOAL_UNROLL
+    for (int r = begin; r < end; ++r) sum = add(r, sum);
+    return sum;
+  };
+  if constexpr (same<real_t<Sum>, float> && !Column::bounded) {
+    if (last - first > float_segment_rows) {
+      widened_t<Sum> total(0);
+      for (int begin = first; begin < last; begin += float_segment_rows) {
+        total = total + widened_t<Sum>(segment(begin, lesser(begin + float_segment_rows, last)));
+      }
+      return Sum(total);
+    }
+  }
+  return segment(first, last);
+}
+
 /// I - weight * u u^H with u = (head, tail), which takes (alpha, tail) to (beta, 0). The tail is
 /// the column itself, unscaled. Head is a real type when alpha is known to be real.
 template <class Head>
@@ -21,10 +46,8 @@ template <class Head, class Mesh, class Column>
 SHOAL_FN reflection<Head> make_reflection(const Mesh& mesh, Head alpha, const Column& tail,
                                           int first, int last) {
   using R = real_t<Head>;
-  R rest(0);
-  SHOAL_UNROLL
-  for (int r = first; r < last; ++r) rest = add_square(tail[r], rest);
-  rest = mesh.column_sum(rest);
+  R rest = mesh.column_sum(
+      sum_slots<R, Column>(first, last, [&](int r, R sum) { return add_square(tail[r], sum); }));
   if constexpr (is_complex<Head>) rest = add_square(alpha.im, rest);
 
   // The identity goes through the same arithmetic, on harmless numbers.
@@ -48,11 +71,9 @@ SHOAL_FN void reflect(const Mesh& mesh, const pivot& k, const reflection<Head>& 
   const Head head = select(mesh.p == k.p, h.head, Head(0));
   SHOAL_UNROLL
   for (int c = Which == columns::all ? 0 : k.next_col_slot; c < body.col_slots(); ++c) {
-    T dot(0);
-    SHOAL_UNROLL
-    for (int r = first; r < body.row_slots(); ++r) {
-      dot = multiply_add(conj(tail[r]), body(r, c), dot);
-    }
+    T dot = sum_slots<T, Column>(first, body.row_slots(), [&](int r, T sum) {
+      return multiply_add(conj(tail[r]), body(r, c), sum);
+    });
     dot = mesh.column_sum(multiply_add(conj(head), top(k.row_slot, c), dot));
     const bool finished = Which == columns::after_pivot && c == k.col_slot && mesh.q <= k.q;
     const T factor = select(finished, T(0), -(h.weight * dot));

@@ -2,8 +2,9 @@
 // (LAPACK: gelsd). a is m x n, of any shape and rank.
 //
 // Reads all of a and b. Writes x, and to `rss` one squared residual norm for each column of b.
-// Singular values up to rcond times the largest count as zero. Rank loss is no failure; a failed
-// problem has rank 0.
+// Singular values up to rcond times the largest count as zero; an rcond under 2^-40 (float) or
+// 2^-336 (double) is raised to that. Rank loss is no failure, nor is an rss that overflows to Inf.
+// A failed problem has rank 0.
 #pragma once
 
 #include "shoal/core/status.hpp"

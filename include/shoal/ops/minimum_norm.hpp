@@ -137,8 +137,10 @@ SHOAL_FN rank_found solve_minimum_norm(const Mesh& mesh, const Tile& r, C& c, C&
   auto truncated = make_tile<T>(mesh, c.rows(), c.cols(), space);
   const int rank =
       apply_pseudoinverse(mesh, u, v, System == system::adjoint, rcond, c, truncated, space);
-  // Substitution is the more accurate of the two when nothing was cut off.
-  const bool deficient = doubtful && rank < n;
+  // Substitution is the more accurate of the two when nothing was cut off, unless it met a zero
+  // pivot: a cut-off below the rounding errors can keep a singular value that is exactly zero.
+  const bool broke_down = any_not_finite(mesh, x);
+  const bool deficient = doubtful && (rank < n || broke_down);
   for_each_slot(x, [&](int i, int j) {
     x(i, j) = select(deficient, truncated(i, j), x(i, j));
     rss[j] = select(deficient, add_square(c(i, j), rss[j]), rss[j]);

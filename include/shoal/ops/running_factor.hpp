@@ -9,10 +9,7 @@
 
 namespace shoal::detail {
 
-/// Rounding in a float factor grows with the rows it has absorbed. Longer problems are cut into
-/// segments of this many rows, whose factors are merged in double precision, in row order.
-inline constexpr index_t float_segment_rows = 1024;
-
+/// Whether the rows may be too many for one float factor.
 template <class T, class Rows>
 inline constexpr bool merges_in_double = same<precision_t<T>, float> &&
                                          (capacity_of<Rows> > float_segment_rows);
