@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(shoal VERSION 0.1.0 LANGUAGES CXX)
 
 option(SHOAL_CUDA "Build the CUDA back end if a toolkit is found" ON)
+option(SHOAL_WIDE_PACKS "On x86-64, also build the CPU kernels for AVX2 and AVX-512" ON)
 option(SHOAL_BUILD_TESTS "Build the tests" OFF)
 option(SHOAL_BUILD_BENCH "Build shoal-bench" OFF)
 option(SHOAL_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})

@@ -1,17 +1,18 @@
-# Each target first installs the Debian or Ubuntu packages that it lacks.
+# Each target first installs the packages that it lacks.
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
-configure = cmake --preset $(1) $(CMAKE_FLAGS)
+configure = toolkit=$$(scripts/cuda-toolkit.sh $(2)) && \
+            cmake --preset $(1) $${toolkit:+"$$toolkit"} $(CMAKE_FLAGS)
 # Debian's NumPy and SciPy belong to the system's Python.
-configure_tests = $(call configure,$(1)) -DSHOAL_PYTHON=/usr/bin/python3
+configure_tests = $(call configure,$(1),test) -DSHOAL_PYTHON=/usr/bin/python3
 run_tests = ctest --test-dir build/$(1) -j $(JOBS) --output-on-failure --no-tests=error
 
 .PHONY: demo test bench lint clean
 
 demo:
 	@scripts/install-packages.sh build
-	$(call configure,release)
+	$(call configure,release,demo)
 	cmake --build build/release -j $(JOBS) --target shoal-demo
 	build/release/bin/shoal-demo
 
@@ -31,7 +32,7 @@ bench:
 	build/check/bin/shoal-bench $(ARGS)
 
 lint:
-	@scripts/install-packages.sh build test lint
+	@scripts/install-packages.sh build test lint python
 	$(call configure_tests,check)
 	$(call configure_tests,sanitize)
 	scripts/lint.sh $(JOBS)

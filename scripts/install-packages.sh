@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: install-packages.sh [build] [test] [lint]
+# Usage: install-packages.sh [build] [test] [lint] [python]
 # Installs the Debian or Ubuntu packages of those groups that are missing, and says which.
 set -euo pipefail
 
@@ -7,7 +7,8 @@ declare -A groups=(
   [build]="make g++ cmake ninja-build libxsimd-dev"
   [test]="libgtest-dev libopenblas-dev liblapacke-dev libeigen3-dev libboost-context-dev
           nlohmann-json3-dev python3-numpy python3-scipy"
-  [lint]="git clang-format-14 clang-tidy-14 python3-venv"
+  [lint]="git clang-format-14 clang-tidy-14"
+  [python]="python3-venv"
 )
 wanted=()
 for group in "$@"; do

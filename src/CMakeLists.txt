@@ -13,23 +13,23 @@ target_link_libraries(shoal_internal INTERFACE shoal::headers)
 target_link_libraries(shoal PRIVATE $<BUILD_INTERFACE:shoal_internal>)
 target_compile_options(shoal PRIVATE -fno-math-errno)
 
-# Always optimised, because only then does `flatten` inline everything.
 function(shoal_add_packs isa)
   add_library(shoal_packs_${isa} OBJECT cpu/pack_kernels.cpp)
   set_target_properties(shoal_packs_${isa} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_link_libraries(shoal_packs_${isa} PRIVATE shoal_internal xsimd)
   target_compile_definitions(shoal_packs_${isa} PRIVATE SHOAL_ISA=${isa})
-  target_compile_options(shoal_packs_${isa} PRIVATE -O3 -ffp-contract=fast -fno-math-errno ${ARGN})
+  target_compile_options(shoal_packs_${isa} PRIVATE -ffp-contract=fast -fno-math-errno ${ARGN})
   target_sources(shoal PRIVATE $<TARGET_OBJECTS:shoal_packs_${isa}>)
 endfunction()
 
 if(xsimd_FOUND AND xsimd_VERSION VERSION_GREATER_EQUAL 8)
   shoal_add_packs(baseline)
   target_compile_definitions(shoal PRIVATE SHOAL_PACKS)
-  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-    shoal_add_packs(avx2 -mavx2 -mfma)
+  if(SHOAL_WIDE_PACKS AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    # Always optimised, because only then does `flatten` inline everything.
+    shoal_add_packs(avx2 -O3 -mavx2 -mfma)
     # GCC 12 warns about the deliberately undefined values inside its own AVX-512 intrinsics.
-    shoal_add_packs(avx512 -mavx512f -mfma $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+    shoal_add_packs(avx512 -O3 -mavx512f -mfma $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
     target_compile_definitions(shoal PRIVATE SHOAL_X86_PACKS)
   endif()
 else()
