@@ -91,7 +91,7 @@ class pipeline {
 
 class gpu_streams : public on_gpu {};
 
-TEST_F(gpu_streams, order_every_step_and_never_make_the_host_wait) {
+TEST_F(gpu_streams, keep_every_step_behind_a_delay) {
   const stream first;
   const stream second;
   pipeline spd(first.on, routine::solve_spd, 6, 1);
