@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <iterator>
+#include <span>
 #include <type_traits>
 
 #include "shoal/core/view.hpp"
