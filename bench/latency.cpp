@@ -18,7 +18,7 @@ using namespace detail::cuda;
 
 /// Each solve's matrix depends on the last one's answer, so none can overlap another or be hoisted.
 constexpr const char* chain_source = R"(
-#include "shoal/device.hpp"
+#include "shoal/shoal.hpp"
 extern "C" __global__ void chain(const double* a, const double* b, double* x, shoal::status* s,
                                  int solves, double zero) {
   double h[36], g[6], dx[6] = {};

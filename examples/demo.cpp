@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdio>
 #include <random>
-#include <shoal/shoal.hpp>
+#include <shoal/host.hpp>
 #include <vector>
 
 namespace {

@@ -2,6 +2,7 @@
 // Build with: nvcc -std=c++20 -Iinclude examples/in_kernel.cu
 #include <cmath>
 #include <cstdio>
+#include <shoal/check.hpp>
 #include <shoal/shoal.hpp>
 
 __global__ void step(const double* H, const double* g, double* dx, shoal::status* outcome) {

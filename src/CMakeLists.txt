@@ -40,7 +40,7 @@ if(SHOAL_HAS_CUDA)
   set(include_root ${PROJECT_SOURCE_DIR}/include)
   file(GLOB kernel_headers CONFIGURE_DEPENDS ${include_root}/shoal/core/*.hpp
        ${include_root}/shoal/ops/*.hpp ${include_root}/shoal/kernels/*.hpp)
-  list(APPEND kernel_headers ${include_root}/shoal/device.hpp)
+  list(APPEND kernel_headers ${include_root}/shoal/shoal.hpp)
   set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp)
   add_custom_command(OUTPUT ${embedded} VERBATIM
     COMMAND ${CMAKE_COMMAND} -DROOT=${include_root} "-DHEADERS=${kernel_headers}"

@@ -1,10 +1,13 @@
-// All of Shoal. The in-kernel routines need no link step; the batched ones link libshoal.
+// The routines that run inside a kernel, or in a host thread. Header-only, and fit for NVRTC.
 #pragma once
 
-#include "shoal/device.hpp"
-
-#if !defined(__CUDACC_RTC__)
-#include "shoal/batch.hpp"
-#include "shoal/check.hpp"
-#include "shoal/device_array.hpp"
-#endif
+#include "shoal/core/group.hpp"
+#include "shoal/core/status.hpp"
+#include "shoal/core/storage.hpp"
+#include "shoal/core/view.hpp"
+#include "shoal/ops/cholesky.hpp"
+#include "shoal/ops/cholesky_solve.hpp"
+#include "shoal/ops/lstsq.hpp"
+#include "shoal/ops/qr.hpp"
+#include "shoal/ops/solve_spd.hpp"
+#include "shoal/ops/solve_triangular.hpp"

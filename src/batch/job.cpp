@@ -6,7 +6,7 @@
 
 #include "cpu/backend.hpp"
 #include "cuda/backend.hpp"
-#include "shoal/device.hpp"
+#include "shoal/shoal.hpp"
 
 namespace shoal::detail {
 namespace {

@@ -35,6 +35,8 @@ constexpr std::array<mesh_size, 11> whole_matrix_meshes{{{1, 1, 32},
 
 /// Loops over column slots are unrolled, so code and compile time grow as the cube of their number.
 constexpr index_t most_col_slots = 40;
+/// The same for a whole Householder factorisation, which sums across lanes for each pair of slots.
+constexpr index_t most_summed_bytes = 1200;
 /// Nothing larger fits in registers; this also keeps the estimates from overflowing.
 constexpr index_t largest_held_side = 4096;
 
@@ -54,9 +56,12 @@ plan plan_on(const job& work, mesh_size mesh, int row_slots) {
 }
 
 bool fits(const job& work, const plan& p, int registers) {
-  const index_t cols = work.what == routine::qr ? work.args.n : std::min(work.args.m, work.args.n);
-  return ceil_div(cols, p.lanes / p.height) <= most_col_slots &&
-         tile_registers(work, p) <= registers;
+  const int width = p.lanes / p.height;
+  const index_t step_slots = ceil_div(std::min(work.args.m, work.args.n), width);
+  const index_t col_slots = work.what == routine::qr ? ceil_div(work.args.n, width) : step_slots;
+  const bool whole_matrix = !work.is_square() && !work.is_tall_lstsq();
+  return col_slots <= most_col_slots && tile_registers(work, p) <= registers &&
+         (!whole_matrix || step_slots * col_slots * bytes_of(work.type) <= most_summed_bytes);
 }
 
 /// `most_slots` limits the rows that a lane holds at a time in least squares.

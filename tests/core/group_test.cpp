@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "shoal/device.hpp"
+#include "shoal/shoal.hpp"
 #include "support/emulator.hpp"
 
 namespace shoal::testing {

@@ -5,7 +5,7 @@
 #include <complex>
 
 #include "shoal/adapters.hpp"
-#include "shoal/device.hpp"
+#include "shoal/shoal.hpp"
 #include "support/fixture.hpp"
 
 namespace shoal::testing {

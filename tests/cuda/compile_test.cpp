@@ -123,7 +123,7 @@ TEST(other_kernels, of_a_user_compile_at_every_scope) {
 }
 
 TEST(other_kernels, that_do_not_compile_give_the_compilers_words) {
-  const std::string mismatch = R"(#include "shoal/device.hpp"
+  const std::string mismatch = R"(#include "shoal/shoal.hpp"
     __global__ void k(float* p) {
       (void)shoal::solve_spd(shoal::thread{}, shoal::view<3, 3>(p), shoal::view<2>(p), shoal::view<3>(p));
     })";

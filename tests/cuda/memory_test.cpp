@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "shoal/shoal.hpp"
+#include "shoal/host.hpp"
 #include "support/errors.hpp"
 #include "support/fixture.hpp"
 

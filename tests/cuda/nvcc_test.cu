@@ -5,6 +5,7 @@
 #include <cuda/std/mdspan>
 
 #include "shoal/adapters.hpp"
+#include "shoal/host.hpp"
 #include "shoal/shoal.hpp"
 #include "support/fixture.hpp"
 

@@ -9,7 +9,7 @@
 
 #include "reference/scoped_setting.hpp"
 #include "reference/temporary_folder.hpp"
-#include "shoal/shoal.hpp"
+#include "shoal/host.hpp"
 #include "support/fixture.hpp"
 
 namespace shoal::testing {

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <vector>
 
-#include "shoal/shoal.hpp"
+#include "shoal/host.hpp"
 #include "support/errors.hpp"
 #include "support/fixture.hpp"
 

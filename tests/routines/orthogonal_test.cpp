@@ -1,6 +1,7 @@
 // QR and least squares against LAPACK, over shapes, ranks and layouts.
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 #include "reference/lapack.hpp"
 #include "support/fixture.hpp"
@@ -20,13 +21,20 @@ constexpr sizes shapes[] = {{1, 1, 1},    {5, 1, 2},     {1, 4, 1},   {6, 6, 1},
                             {11, 3, 19},  {64, 8, 1},    {20, 20, 1}, {2, 300, 1}, {1100, 3, 1},
                             {256, 16, 1}, {1024, 32, 1}, {70, 65, 2}, {60, 90, 1}, {300, 130, 1}};
 
+/// compute-sanitizer needs many minutes for the SVD of a large matrix. SHOAL_TEST_ENTRIES leaves
+/// out the shapes with more entries than it says.
+index_t most_entries() {
+  const char* limit = std::getenv("SHOAL_TEST_ENTRIES");
+  return limit == nullptr ? detail::unbounded : std::stoll(limit);
+}
+
 class orthogonal : public on_backend {
  protected:
   template <class Check>
   void for_each_shape(routine what, Check check) {
     int taken = 0;
     for (const sizes s : shapes) {
-      if (!on.takes(what, s.m, s.n, s.k)) continue;
+      if (!on.takes(what, s.m, s.n, s.k) || s.m * s.n > most_entries()) continue;
       const layout order = on.layout_for(next_layout());
       SCOPED_TRACE(describe(s.m, s.n, s.k, order));
       check(s, order);

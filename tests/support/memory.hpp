@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "shoal/shoal.hpp"
+#include "shoal/host.hpp"
 #include "support/fixture.hpp"
 
 namespace shoal::testing {

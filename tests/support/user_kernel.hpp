@@ -2,8 +2,8 @@
 // batch. The emulator runs this text as host code, and NVRTC compiles it for the GPU.
 #pragma once
 
-#include "shoal/device.hpp"
 #include "shoal/kernels/arguments.hpp"
+#include "shoal/shoal.hpp"
 
 namespace shoal::testing {
 

@@ -1,0 +1,7 @@
+// The batched routines, device memory and error checks. Link libshoal. They are kept out of
+// shoal.hpp because the standard headers that they need add seconds to each run of nvcc.
+#pragma once
+
+#include "shoal/batch.hpp"
+#include "shoal/check.hpp"
+#include "shoal/device_array.hpp"
