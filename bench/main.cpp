@@ -1,7 +1,9 @@
 #include <getopt.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 #include <regex>
 
@@ -103,6 +105,8 @@ int main(int argc, char** argv) {
     const options chosen = parse(argc, argv);
     if (chosen.help) return std::fputs(usage, stdout) < 0 ? 1 : 0;
     failure = 1;
+    // NVRTC has a cache of its own, which would make a cold call look warm.
+    if (std::ranges::count(chosen.suites, "first-call") > 0) setenv("CUDA_CACHE_DISABLE", "1", 1);
     report out;
     for (const std::string& suite : chosen.suites) run(suite, chosen, out);
     if (!chosen.json.empty()) out.write_json(chosen.json);
