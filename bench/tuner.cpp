@@ -23,7 +23,6 @@ using namespace detail::cuda;
 
 constexpr int most_local_bytes = 64;
 constexpr std::size_t finalists = 3;
-constexpr int registers_in_a_multiprocessor = 65536;
 
 struct trial {
   plan tried;
@@ -94,11 +93,11 @@ void time_waiting(modules& loaded, contest& c, double bandwidth) {
 void enter_variants(contest& c) {
   for (std::size_t i = 0; i < std::min(finalists, c.done.size()); ++i) {
     const plan first = c.done[i].tried;
-    const int blocks = registers_in_a_multiprocessor / (first.threads * c.done[i].registers);
+    const int blocks = multiprocessor_registers / (first.threads * c.done[i].registers);
     for (const int more : {-2, -1, 1, 2, 4}) {
       plan p = first;
       p.min_blocks = std::clamp(blocks + more, 1, 1024 / p.threads);
-      const int cap = registers_in_a_multiprocessor / (p.threads * p.min_blocks);
+      const int cap = multiprocessor_registers / (p.threads * p.min_blocks);
       if (cap > tile_registers(c.work.job({}), p)) c.enter(p);
     }
     if (first.lanes <= detail::warp_size) {

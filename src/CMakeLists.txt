@@ -1,6 +1,6 @@
 add_library(shoal
-  batch/checker.cpp batch/cholesky.cpp batch/job.cpp batch/lstsq.cpp batch/qr.cpp batch/region.cpp
-  batch/square_system.cpp
+  batch/checker.cpp batch/cholesky.cpp batch/job.cpp batch/lstsq.cpp batch/lu.cpp batch/qr.cpp
+  batch/region.cpp batch/square_system.cpp
   cpu/backend.cpp cpu/instruction_set.cpp cpu/scalar_kernels.cpp cpu/threads.cpp)
 add_library(shoal::shoal ALIAS shoal)
 set_target_properties(shoal PROPERTIES POSITION_INDEPENDENT_CODE ON)

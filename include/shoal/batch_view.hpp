@@ -13,7 +13,7 @@ namespace shoal {
 /// may be negative, and an input's may be zero.
 template <class T>
 struct batch_view {
-  static_assert(detail::element<T>, "shoal: elements are float, double or complex");
+  static_assert(detail::element<T>, "shoal: elements are float, double or complex; pivots are int");
 
   T* data;
   index_t count, rows, cols;
@@ -62,7 +62,7 @@ auto batch(Range&& range, index_t count, index_t rows, index_t cols = 1, Order o
 
 namespace detail {
 
-enum class scalar_type { f32, f64, c64, c128 };
+enum class scalar_type { f32, f64, c64, c128, i32 };
 
 /// A batch_view without its element type.
 struct any_batch {
@@ -77,7 +77,7 @@ any_batch as_input(const batch_view<T>& v) {
   using scalar = scalar_for_t<T>;
   constexpr int type = (is_complex<scalar> ? 2 : 0) + (same<real_t<scalar>, double> ? 1 : 0);
   return {const_cast<plain_t<T>*>(v.data),
-          scalar_type{type},
+          same<scalar, int> ? scalar_type::i32 : scalar_type{type},
           v.count,
           v.rows,
           v.cols,

@@ -43,6 +43,7 @@ void require_size(std::size_t size, index_t count, index_t rows, index_t cols) {
 
 checker::checker(executor where, routine what, std::string_view label, const any_batch& leading)
     : where_(where), what_(what), leading_(leading) {
+  if (leading.type == scalar_type::i32) refuse(label, "holds int", "float, double or complex");
   input(label, leading, leading.rows, leading.cols);
 }
 
@@ -73,14 +74,22 @@ void checker::real_output(std::string_view label, const any_batch& v, index_t ro
   check_last_is_apart({});
 }
 
+void checker::index_input(std::string_view label, const any_batch& v, index_t length) {
+  add(label, v, scalar_type::i32, length, 1);
+}
+
+void checker::index_output(std::string_view label, const any_batch& v, index_t length) {
+  index_input(label, v, length);
+  check_last_is_apart({});
+}
+
 void checker::add_list(std::string_view label, void* data, std::size_t size) {
   const bool placeholder = where_.prepares_only() && data == nullptr;
   if (!placeholder && size < static_cast<std::size_t>(leading_.count)) {
     refuse(label, "has " + std::to_string(size) + " entries",
            std::to_string(leading_.count) + ", one for each problem");
   }
-  add(label, {data, scalar_type::f32, leading_.count, 1, 1, 1, 0, 0}, scalar_type::f32, 1, 1);
-  check_last_is_apart({});
+  index_output(label, {data, scalar_type::i32, leading_.count, 1, 1, 1, 0, 0}, 1);
 }
 
 void checker::add(std::string_view label, const any_batch& v, scalar_type type, index_t rows,

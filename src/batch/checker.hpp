@@ -24,10 +24,13 @@ class checker {
               std::string_view in_place = {});
   void real_output(std::string_view label, const any_batch& v, index_t rows, index_t cols);
 
+  void index_input(std::string_view label, const any_batch& v, index_t length);
+  void index_output(std::string_view label, const any_batch& v, index_t length);
+
   /// A result with one integer or status for each problem.
   template <class T>
   void per_problem(std::string_view label, std::span<T> values) {
-    static_assert(sizeof(T) == bytes_of(scalar_type::f32));
+    static_assert(sizeof(T) == bytes_of(scalar_type::i32));
     add_list(label, values.data(), values.size());
   }
 

@@ -50,6 +50,7 @@ job make_job(routine what, const job_operands& operands) {
            .b = operand_of(operands.b),
            .x = operand_of(operands.x),
            .y = operand_of(operands.y),
+           .indices = operand_of(operands.indices),
            .m = operands.a.rows,
            .n = operands.a.cols,
            .k = operands.b.cols,
@@ -61,6 +62,7 @@ job make_job(routine what, const job_operands& operands) {
            .rcond = operands.rcond,
            .workspace = nullptr,
            .workspace_bytes = 0,
+           .estimates = operands.estimates,
            .only_pending = false}};
 }
 
@@ -87,7 +89,11 @@ index_t workspace_bytes(const job& work, footprint mesh) {
   const index_t n = work.args.n;
   const index_t k = work.args.chunk_width;
   if (work.what == routine::cholesky) return cholesky_bytes(mesh, n);
-  if (work.is_square()) return square_system_bytes(mesh, n, k);
+  if (work.what == routine::lu_factor) return lu_bytes(mesh, n, n);
+  if (work.what == routine::lu_solve) return lu_solve_bytes(mesh, n, k);
+  if (work.what == routine::solve) return square_system_bytes<general_solver>(mesh, n, k);
+  if (work.is_square()) return square_system_bytes<spd_solver>(mesh, n, k);
+  if (work.what == routine::pivoted_qr) return pivoted_qr_bytes(mesh, m, n);
   if (work.what == routine::qr) return qr_bytes(mesh, m, n);
   if (!work.is_tall_lstsq()) return wide_lstsq_bytes(mesh, m, n, k);
   footprint kept = mesh;
@@ -96,14 +102,22 @@ index_t workspace_bytes(const job& work, footprint mesh) {
 }
 
 std::string_view name(scalar_type type) {
-  static constexpr std::array names{"float", "double", "complex<float>", "complex<double>"};
+  static constexpr std::array names{"float", "double", "complex<float>", "complex<double>", "int"};
   return names.at(static_cast<std::size_t>(type));
 }
 
 std::string_view name(routine what) {
-  static constexpr std::array names{
-      "cholesky",         "solve_spd", "cholesky_solve", "solve_triangular",
-      "solve_triangular", "qr",        "lstsq"};
+  static constexpr std::array names{"cholesky",
+                                    "solve_spd",
+                                    "cholesky_solve",
+                                    "solve_triangular",
+                                    "solve_triangular",
+                                    "lu_factor",
+                                    "solve",
+                                    "lu_solve",
+                                    "qr",
+                                    "pivoted_qr",
+                                    "lstsq"};
   return names.at(static_cast<std::size_t>(what));
 }
 

@@ -16,7 +16,9 @@ struct job {
   arguments args;
 
   bool is_tall_lstsq() const { return what == routine::lstsq && args.m >= args.n; }
-  bool is_square() const { return what != routine::lstsq && what != routine::qr; }
+  bool is_qr() const { return what == routine::qr || what == routine::pivoted_qr; }
+  bool is_square() const { return what != routine::lstsq && !is_qr(); }
+  bool factors_by_lu() const { return what == routine::lu_factor || what == routine::solve; }
   /// Whether least squares merges float factors in double precision.
   bool is_long() const;
 };
@@ -27,6 +29,8 @@ struct job_operands {
   status* statuses = nullptr;
   int* ranks = nullptr;
   double rcond = default_rcond;
+  any_batch indices = {};
+  bool estimates = false;  ///< Whether y takes condition estimates.
 };
 
 job make_job(routine what, const job_operands& operands);
@@ -48,10 +52,13 @@ index_t workspace_bytes(const job& work, footprint mesh);
 inline constexpr index_t workspace_budget = index_t{60} << 20;
 
 constexpr index_t bytes_of(scalar_type type) {
-  return type == scalar_type::f32 ? 4 : type == scalar_type::c128 ? 16 : 8;
+  return type == scalar_type::f32 || type == scalar_type::i32 ? 4
+         : type == scalar_type::c128                          ? 16
+                                                              : 8;
 }
 constexpr scalar_type real_type(scalar_type type) {
-  return type == scalar_type::f32 || type == scalar_type::c64 ? scalar_type::f32 : scalar_type::f64;
+  if (type == scalar_type::c64) return scalar_type::f32;
+  return type == scalar_type::c128 ? scalar_type::f64 : type;
 }
 
 /// Calls `use` with a value of the given type.

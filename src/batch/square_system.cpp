@@ -3,16 +3,23 @@
 namespace shoal::detail {
 
 void batch_square_system(executor where, routine solver, const any_batch& a, const any_batch& b,
-                         const any_batch& x, std::span<status> statuses) {
+                         const any_batch& x, std::span<status> statuses,
+                         const condition_estimates& conditions) {
   const char* label = "t";
-  if (solver == routine::solve_spd) label = "a";
+  if (solver == routine::solve_spd || solver == routine::solve) label = "a";
   if (solver == routine::cholesky_solve) label = "l";
   checker check(where, solver, label, a);
   check.require_square();
   check.input("b", b, a.rows, b.cols);
   check.output("x", x, a.rows, b.cols, "b");
   check.per_problem("statuses", statuses);
-  submit(where, make_job(solver, {.a = a, .b = b, .x = x, .statuses = statuses.data()}));
+  if (conditions.wanted) check.real_output("conditions", conditions.values, 1, 1);
+  submit(where, make_job(solver, {.a = a,
+                                  .b = b,
+                                  .x = x,
+                                  .y = conditions.values,
+                                  .statuses = statuses.data(),
+                                  .estimates = conditions.wanted}));
 }
 
 }  // namespace shoal::detail

@@ -53,7 +53,7 @@ candidate choose_instruction_set() {
 kernel pack_kernel(const job& work) {
   const candidate chosen = choose_instruction_set();
   const bool suits = work.type == real_type(work.type) && work.args.n <= max_pack_order &&
-                     work.args.chunks == 1 &&
+                     work.args.chunks == 1 && !work.args.estimates &&
                      (work.is_square() || (work.is_tall_lstsq() && !work.is_long()));
   return chosen.find != nullptr && suits ? chosen.find(work) : kernel{};
 }

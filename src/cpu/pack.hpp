@@ -2,6 +2,7 @@
 // for each instruction set, and SHOAL_ISA gives each copy a namespace of its own.
 #pragma once
 
+#include <limits>
 #include <utility>
 #include <xsimd/xsimd.hpp>
 
@@ -46,6 +47,9 @@ struct pack {
     return xsimd::select(m.bits, yes.lanes, no.lanes);
   }
   friend pack abs(pack a) { return xsimd::abs(a.lanes); }
+  friend pack magnitude_key(pack a) {
+    return select(a == a, abs(a), pack(std::numeric_limits<R>::infinity()));
+  }
   friend pack sqrt(pack a) { return xsimd::sqrt(a.lanes); }
   // xsimd's own rsqrt is only an estimate.
   friend pack rsqrt(pack a) { return pack(R(1)) / sqrt(a); }
@@ -98,5 +102,6 @@ template <class R>
 struct shoal::detail::scalar_traits<shoal::detail::host::SHOAL_ISA::pack<R>> {
   using real = host::SHOAL_ISA::pack<R>;
   using precision = R;
+  using ordinal = real;
   using mask = host::SHOAL_ISA::pack_mask<R>;
 };

@@ -63,6 +63,8 @@ kernel find(const job& work) {
       return entry<cholesky_kernel, shape<R>>;
     case routine::solve_spd:
       return spd_entry<R>(work.args);
+    case routine::solve:
+      return entry<solve_kernel, shape<R>>;
     case routine::lstsq:
       return entry<try_lstsq_kernel, shape<R, rows>>;
     default:

@@ -14,21 +14,35 @@ void run_items(const arguments& args, index_t first, index_t last, workspace spa
   }
 }
 
+template <class Kernel, class T>
+kernel square_system(const job& work) {
+  if (work.args.estimates) return {run_items<typename Kernel::estimating, shape<T>>};
+  return {run_items<Kernel, shape<T>>};
+}
+
 template <class T>
 kernel select_kernel(const job& work) {
   switch (work.what) {
     case routine::cholesky:
       return {run_items<cholesky_kernel, shape<T>>};
     case routine::solve_spd:
-      return {run_items<solve_spd_kernel, shape<T>>};
+      return square_system<solve_spd_kernel, T>(work);
     case routine::cholesky_solve:
       return {run_items<cholesky_solve_kernel, shape<T>>};
     case routine::solve_lower:
-      return {run_items<solve_lower_kernel, shape<T>>};
+      return square_system<solve_lower_kernel, T>(work);
     case routine::solve_upper:
-      return {run_items<solve_upper_kernel, shape<T>>};
+      return square_system<solve_upper_kernel, T>(work);
+    case routine::lu_factor:
+      return {run_items<lu_factor_kernel, shape<T>>};
+    case routine::solve:
+      return square_system<solve_kernel, T>(work);
+    case routine::lu_solve:
+      return {run_items<lu_solve_kernel, shape<T>>};
     case routine::qr:
       return {run_items<qr_kernel, shape<T>>};
+    case routine::pivoted_qr:
+      return {run_items<pivoted_qr_kernel, shape<T>>};
     case routine::lstsq:
       break;
   }

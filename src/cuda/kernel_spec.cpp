@@ -43,8 +43,9 @@ layout_spec classify(const operand& o, extent_spec rows, extent_spec cols, index
 }
 
 std::string_view kernel_name(const job& work, bool in_registers) {
-  static constexpr std::array names{"cholesky",    "solve_spd", "cholesky_solve", "solve_lower",
-                                    "solve_upper", "qr",        "wide_lstsq"};
+  static constexpr std::array names{"cholesky",    "solve_spd",  "cholesky_solve", "solve_lower",
+                                    "solve_upper", "lu_factor",  "solve",          "lu_solve",
+                                    "qr",          "pivoted_qr", "wide_lstsq"};
   if (work.is_tall_lstsq()) return in_registers ? "try_lstsq" : "tall_lstsq";
   return names.at(static_cast<std::size_t>(work.what));
 }
@@ -71,7 +72,7 @@ std::string group_text(int lanes) {
 std::string kernel_spec::entry_name() const { return "shoal_" + std::string(kernel); }
 
 std::string kernel_spec::source() const {
-  const bool orthogonal = kernel == "qr" || kernel.ends_with("lstsq");
+  const bool orthogonal = kernel.ends_with("qr") || kernel.ends_with("lstsq");
   std::string out = "#include \"shoal/kernels/drivers.hpp\"\n";
   out += orthogonal ? "#include \"shoal/kernels/orthogonal.hpp\"\n"
                     : "#include \"shoal/kernels/square.hpp\"\n";
@@ -91,8 +92,9 @@ std::string kernel_spec::source() const {
   for (const extent_spec size : sizes) out += ", " + text(size);
   for (const layout_spec& layout : layouts) out += ",\n      " + text(layout);
   out += ">;\n";
-  const std::string call =
-      "<" + std::string(kernel) + "_kernel, problem, " + std::to_string(height) + ">" + operands;
+  const std::string call = "<" + std::string(kernel) +
+                           (estimates ? "_kernel::estimating" : "_kernel") + ", problem, " +
+                           std::to_string(height) + ">" + operands;
   if (how == driver::registers) return out + "  run_in_registers" + call + ");\n}\n";
   return out + "  extern __shared__ __align__(16) unsigned char memory[];\n  run_in_workspace" +
          call + ", memory);\n}\n";
@@ -106,16 +108,16 @@ kernel_spec register_kernel(const job& work, const plan& p) {
       args.chunks > 1 ? extent_spec{kind::at_most, args.chunk_width} : exactly(args.k);
   extent_spec shorter = exactly(std::min(args.m, args.n));
   if (work.is_tall_lstsq()) m = streamed_rows(work);
-  if (work.what == routine::qr && args.m > args.n && p.height > 1) {
+  if (work.is_qr() && args.m > args.n && p.height > 1) {
     m = {kind::at_most, round_up(args.m, p.height)};
     shorter.known = kind::at_most;
   }
 
   const index_t bytes = bytes_of(work.type);
   std::array<layout_spec, 4> layouts{classify(args.a, m, n, bytes)};
-  if (work.what == routine::cholesky) {
+  if (work.what == routine::cholesky || work.what == routine::lu_factor) {
     layouts[2] = classify(args.x, n, n, bytes);
-  } else if (work.what == routine::qr) {
+  } else if (work.is_qr()) {
     layouts[2] = classify(args.x, m, shorter, bytes);
     layouts[3] = classify(args.y, shorter, n, bytes);
   } else {
@@ -130,7 +132,8 @@ kernel_spec register_kernel(const job& work, const plan& p) {
           p.threads,
           p.min_blocks,
           {m, n, k, exactly(index_t{p.row_slots} * p.height)},
-          layouts};
+          layouts,
+          args.estimates};
 }
 
 kernel_spec workspace_kernel(const job& work, const plan& p) {
@@ -140,7 +143,8 @@ kernel_spec workspace_kernel(const job& work, const plan& p) {
           .lanes = p.lanes,
           .height = p.height,
           .threads = p.threads,
-          .sizes = {work.is_tall_lstsq() ? streamed_rows(work) : extent_spec{}}};
+          .sizes = {work.is_tall_lstsq() ? streamed_rows(work) : extent_spec{}},
+          .estimates = work.args.estimates};
 }
 
 kernel_spec merge_kernel(const job& work) {

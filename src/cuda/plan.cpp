@@ -33,6 +33,19 @@ constexpr std::array<mesh_size, 11> whole_matrix_meshes{{{1, 1, 32},
                                                          {16, 8},
                                                          {32, 8}}};
 
+// Each row that a lane holds costs a select for every column, to pick out the pivot's row.
+constexpr std::array<mesh_size, 11> pivoting_meshes{{{1, 1, 48},
+                                                     {2, 1, 64},
+                                                     {4, 1, 96},
+                                                     {8, 1, 112},
+                                                     {16, 1, 160},
+                                                     {32, 1},
+                                                     {16, 2},
+                                                     {32, 2},
+                                                     {32, 4},
+                                                     {32, 8},
+                                                     {16, 16}}};
+
 /// Loops over column slots are unrolled, so code and compile time grow as the cube of their number.
 constexpr index_t most_col_slots = 40;
 /// The same for a whole Householder factorisation, which sums across lanes for each pair of slots.
@@ -43,8 +56,9 @@ constexpr index_t largest_held_side = 4096;
 /// As many blocks as leave each lane the registers for its tiles and some to spare.
 int default_min_blocks(const job& work, const plan& p) {
   // Left alone, the assembler spends all 255 registers on reordering, and few warps are resident.
-  const int wanted = tile_registers(work, p) * 9 / 8 + (work.is_square() ? 28 : 40);
-  return std::clamp(65536 / (p.threads * wanted), 1, 1024 / p.threads);
+  const int wanted =
+      tile_registers(work, p) * 9 / 8 + (work.is_square() && !work.factors_by_lu() ? 28 : 40);
+  return std::clamp(multiprocessor_registers / (p.threads * wanted), 1, 1024 / p.threads);
 }
 
 plan plan_on(const job& work, mesh_size mesh, int row_slots) {
@@ -58,7 +72,7 @@ plan plan_on(const job& work, mesh_size mesh, int row_slots) {
 bool fits(const job& work, const plan& p, int registers) {
   const int width = p.lanes / p.height;
   const index_t step_slots = ceil_div(std::min(work.args.m, work.args.n), width);
-  const index_t col_slots = work.what == routine::qr ? ceil_div(work.args.n, width) : step_slots;
+  const index_t col_slots = work.is_qr() ? ceil_div(work.args.n, width) : step_slots;
   const bool whole_matrix = !work.is_square() && !work.is_tall_lstsq();
   return col_slots <= most_col_slots && tile_registers(work, p) <= registers &&
          (!whole_matrix || step_slots * col_slots * bytes_of(work.type) <= most_summed_bytes);
@@ -68,6 +82,7 @@ bool fits(const job& work, const plan& p, int registers) {
 std::optional<plan> default_plan(const job& work, int most_slots) {
   std::span<const mesh_size> meshes = whole_matrix_meshes;
   if (work.is_square() || work.is_tall_lstsq()) meshes = triangle_meshes;
+  if (work.factors_by_lu()) meshes = pivoting_meshes;
   for (const mesh_size mesh : meshes) {
     int slots = 0;
     if (work.is_tall_lstsq()) {
@@ -105,10 +120,15 @@ int tile_registers(const job& work, const plan& p) {
   const index_t sides = across(std::min(work.args.k, register_chunk_width));
 
   index_t slots = 0;
+  index_t integers = 0;
   if (work.is_square()) {
-    slots = triangle(n) + down(n) * (sides + 1);
-  } else if (work.what == routine::qr) {
+    const bool whole = work.factors_by_lu() || work.what == routine::lu_solve;
+    slots = (whole ? down(n) * across(n) : triangle(n)) +
+            down(n) * (sides + (work.args.estimates ? 4 : 1));
+    if (work.factors_by_lu()) integers = 2 * down(n);
+  } else if (work.is_qr()) {
     slots = down(m) * (across(n) + across(std::min(m, n)) + 1) + 2 * down(std::min(m, n));
+    if (work.what == routine::pivoted_qr) integers = 2 * across(n);
   } else if (work.is_tall_lstsq()) {
     const index_t factor = triangle(n) + (down(n) + 2) * sides;
     slots = factor + p.row_slots * (across(n) + sides + 1);
@@ -116,7 +136,7 @@ int tile_registers(const job& work, const plan& p) {
   } else {
     slots = down(n) * (across(m) + sides + 1) + down(m) * (2 * across(m) + 3 * sides + 4);
   }
-  return static_cast<int>(slots * bytes_of(work.type) / 4);
+  return static_cast<int>(slots * bytes_of(work.type) / 4 + integers);
 }
 
 std::optional<plan> register_plan(const job& work, int architecture) {
@@ -127,7 +147,7 @@ std::optional<plan> register_plan(const job& work, int architecture) {
   std::optional<plan> p;
   if (tuned != nullptr && fits(work, tuned->best, most_tile_registers)) {
     p = tuned->best;
-    if (work.args.n == tuned->n && work.args.k <= 1) return p;
+    if (work.args.n == tuned->n && work.args.k <= 1 && !work.args.estimates) return p;
     p->min_blocks = default_min_blocks(work, *p);
   }
   if (!p) p = default_plan(work, 8);
@@ -162,15 +182,14 @@ std::vector<plan> candidate_plans(const job& work) {
 
 workspace_plan plan_in_workspace(const job& work, const device_limits& device) {
   const index_t order = std::min(work.args.m, work.args.n);
-  const index_t held = work.is_tall_lstsq()       ? order
-                       : work.what == routine::qr ? work.args.m
-                                                  : work.args.n;
+  const index_t held = work.is_tall_lstsq() ? order : work.is_qr() ? work.args.m : work.args.n;
   int lanes = 4;
   while (lanes < warp_size && (lanes < held || 256 * lanes < work.args.m)) lanes *= 2;
   // A problem's last chunk may be narrower than the others, and a warp's groups must loop alike.
   if (work.args.chunks > 1) lanes = warp_size;
   if (order > 48) lanes = 256;
-  const int height = work.is_square() ? square_mesh_height(lanes) : tall_mesh_height(lanes);
+  int height = work.is_square() ? square_mesh_height(lanes) : tall_mesh_height(lanes);
+  if (work.factors_by_lu()) height = pivoting_mesh_height(lanes);
 
   // An odd multiple of a group's access keeps the groups of a warp in different banks.
   const index_t access = std::max(lanes * bytes_of(work.type), workspace_alignment);

@@ -28,6 +28,8 @@ struct plan {
   bool operator==(const plan&) const = default;
 };
 
+inline constexpr int multiprocessor_registers = 65536;
+
 /// The most right-hand sides that a kernel in registers takes at once.
 inline constexpr index_t register_chunk_width = 8;
 

@@ -13,8 +13,10 @@ namespace {
 
 constexpr index_t most_blocks = std::numeric_limits<int>::max();
 
-index_t blocks_for(index_t items, const kernel_spec& spec) {
-  return ceil_div(items, spec.threads / spec.lanes);
+/// Of a plan or a kernel_spec.
+template <class Launch>
+index_t blocks_for(index_t items, const Launch& shape) {
+  return ceil_div(items, shape.threads / shape.lanes);
 }
 
 class launcher {
@@ -87,8 +89,7 @@ schedule::schedule(const job& original, const device_limits& device,
                    const std::optional<plan>& in_registers)
     : work(original) {
   set_chunks(work.args, in_registers ? register_chunk_width : workspace_chunk_width(work));
-  if (in_registers &&
-      ceil_div(work.args.items(), in_registers->threads / in_registers->lanes) <= most_blocks) {
+  if (in_registers && blocks_for(work.args.items(), *in_registers) <= most_blocks) {
     if (in_registers->mirrored) mirror(work);
     fast = register_kernel(work, *in_registers);
   }

@@ -33,6 +33,8 @@ struct emulated_machine {
 
   enum class collective { shuffle, ballot, sync_warp, sync_block };
 
+  static constexpr bool has_warp_max = false;
+
   static int thread_rank();
   static int block_size();
   static index_t block_rank();

@@ -61,9 +61,6 @@ template <class T>
 using plain_t = typename plain<T>::type;
 
 template <class T>
-inline constexpr bool is_const = !same<T, plain_t<T>>;
-
-template <class T>
 SHOAL_FN constexpr T lesser(T a, T b) {
   return b < a ? b : a;
 }

@@ -45,6 +45,8 @@ struct plus {
 };
 
 struct maximum {
+  SHOAL_FN int operator()(int a, int b) const { return greater(a, b); }
+  SHOAL_FN long long operator()(long long a, long long b) const { return greater(a, b); }
   template <class R>
   SHOAL_FN R operator()(R a, R b) const {
     if (a == b) return a == R(0) ? unfused_add(a, b) : a;  // -0 and +0 give +0 in either order
@@ -170,13 +172,20 @@ class lanes
 
   /// Combines the lanes' values pairwise. `combine(a, b)` must equal `combine(b, a)`.
   template <int Width = Size, class T, class Combine>
-  SHOAL_FN T reduce(T value, Combine combine, site at = {}) const {
-    SHOAL_UNROLL
-    for (int bit = 1; bit < Width; bit *= 2) {
-      const auto swap = [&](auto word) { return Machine::shuffle_xor(callers(), word, bit, at); };
-      value = combine(value, detail::by_words(value, swap));
+  SHOAL_FN T reduce(T value, [[maybe_unused]] Combine combine,
+                    [[maybe_unused]] site at = {}) const {
+    using detail::same;
+    if constexpr (Width == detail::warp_size && same<T, int> && same<Combine, detail::maximum> &&
+                  Machine::has_warp_max) {
+      return Machine::warp_max(value);
+    } else {
+      SHOAL_UNROLL
+      for (int bit = 1; bit < Width; bit *= 2) {
+        const auto swap = [&](auto word) { return Machine::shuffle_xor(callers(), word, bit, at); };
+        value = combine(value, detail::by_words(value, swap));
+      }
+      return value;
     }
-    return value;
   }
 
   SHOAL_FN bool any(bool predicate, site at = {}) const {

@@ -38,6 +38,14 @@ struct cuda_machine {
   static __device__ __forceinline__ T shuffle_xor(unsigned mask, T value, int bit, site) {
     return __shfl_xor_sync(mask, value, bit);
   }
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  static constexpr bool has_warp_max = true;
+  static __device__ __forceinline__ int warp_max(int value) {
+    return __reduce_max_sync(~0U, value);
+  }
+#else
+  static constexpr bool has_warp_max = false;
+#endif
   static __device__ __forceinline__ unsigned ballot(unsigned mask, bool predicate, site) {
     return __ballot_sync(mask, predicate);
   }

@@ -2,7 +2,7 @@
 // holds entry (r * P + p, c * Q + q) in its slot (r, c).
 //
 // P and Q are powers of two with Q <= P <= 32, and a column of the mesh is P consecutive lanes. So
-// movement down a column is always a shuffle, and only `share_column` crosses warps. In a block
+// movement down a column is always a shuffle, and only `share` crosses warps. In a block
 // whose size is not a power of two, the surplus warps repeat others' work and store nothing.
 #pragma once
 
@@ -72,20 +72,28 @@ class mesh {
     return group.sum(select(surplus(), T(0), value));
   }
 
-  /// Copies row slots [first, last) of column k to `column`, in every lane of the same mesh row.
+  /// Copies `get(r)` for r in [first, last) from lane (p, source) to `column[r]` of every lane (p,
+  /// q).
+  template <class Get, class Column>
+  SHOAL_FN void share([[maybe_unused]] int source, int first, int last, Get get,
+                      Column& column) const {
+    if constexpr (width == 1) {
+      SHOAL_UNROLL
+      for (int r = first; r < last; ++r) column[r] = get(r);
+    } else {
+      group.template spread<P>(first, last, source, get,
+                               [&](int r, auto value) { column[r] = value; });
+    }
+  }
+  /// The same for column k of a matrix.
   template <class Matrix, class Column>
   SHOAL_FN void share_column(const Matrix& a, const pivot& k, int first, int last,
                              Column& column) const {
-    if constexpr (width == 1) {
-      SHOAL_UNROLL
-      for (int r = first; r < last; ++r) column[r] = a(r, k.col_slot);
-    } else {
-      group.template spread<P>(
-          first, last, k.q, [&](int r) { return a(r, k.col_slot); },
-          [&](int r, auto value) { column[r] = value; });
-    }
+    share(
+        k.q, first, last, [&](int r) { return a(r, k.col_slot); }, column);
   }
 
+  static SHOAL_FN int index_of(const pivot& k) { return k.row_slot * height + k.p; }
   /// The pivot `offset` < Q places after `base`, a multiple of Q.
   static SHOAL_FN pivot pivot_at(int base, int offset) {
     return {base / height, base / width,        base % height + offset,
@@ -163,6 +171,14 @@ SHOAL_FN constexpr int square_mesh_height(int lanes) {
 /// The mesh height for a tall matrix.
 SHOAL_FN constexpr int tall_mesh_height(int lanes) { return lesser(floor_pow2(lanes), warp_size); }
 
+/// The mesh height for LU, where every lane searches its rows for each pivot: as few rows as a lane
+/// can have, unless that leaves it a very long row.
+SHOAL_FN constexpr int pivoting_mesh_height(int lanes) {
+  return lanes == warp_size ? 16 : tall_mesh_height(lanes);
+}
+
+template <class Group>
+using pivoting_mesh = mesh<Group, pivoting_mesh_height(Group::size)>;
 template <class Group>
 using square_mesh = mesh<Group, square_mesh_height(Group::size)>;
 template <class Group>

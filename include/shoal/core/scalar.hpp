@@ -2,7 +2,8 @@
 //
 // A comparison of scalars gives a `mask_t`: bool, or one truth value for each problem of a pack.
 // Algorithms therefore choose with `select` and never branch on data. A pack supplies its own
-// `scalar_traits`, `select`, `any_of`, `sqrt`, `rsqrt` and `abs`, found by argument lookup.
+// `scalar_traits`, `select`, `any_of`, `sqrt`, `rsqrt`, `abs` and `magnitude_key`, found by
+// argument lookup.
 #pragma once
 
 #include "shoal/core/complex.hpp"
@@ -15,6 +16,7 @@ struct scalar_traits {
   using real = T;
   using precision = T;  ///< float or double
   using mask = bool;
+  using ordinal = int;  ///< A row number, of which each problem of a pack has its own.
 };
 template <class R>
 struct scalar_traits<complex<R>> : scalar_traits<R> {};
@@ -25,6 +27,8 @@ template <class T>
 using precision_t = typename scalar_traits<T>::precision;
 template <class T>
 using mask_t = typename scalar_traits<T>::mask;
+template <class T>
+using ordinal_t = typename scalar_traits<T>::ordinal;
 template <class T>
 inline constexpr bool is_complex = !same<T, real_t<T>>;
 

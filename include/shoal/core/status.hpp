@@ -6,7 +6,7 @@
 namespace shoal {
 
 // clang-format off
-/// Unless it is `ok` or `invalid_argument`, the problem's floating-point results are NaN.
+/// A failed problem's floating-point results are NaN, but wrong sizes or workspace write nothing.
 enum class [[nodiscard]] status : int {
   ok = 0,
   not_positive_definite = 1,
@@ -14,7 +14,7 @@ enum class [[nodiscard]] status : int {
   not_finite = 3,        ///< An entry that was read is Inf or NaN, or the solution overflowed.
   not_converged = 4,
   too_few_rows = 5,
-  invalid_argument = 6,  ///< In a kernel only: sizes or workspace are wrong. Nothing is written.
+  invalid_argument = 6,  ///< A pivot is no row; or, in a kernel, sizes or workspace are wrong.
 };
 // clang-format on
 
@@ -52,6 +52,11 @@ struct verdict {
 
   SHOAL_FN Mask failed() const { return not_finite || broke_down; }
 };
+
+template <class Mask>
+SHOAL_FN verdict<Mask> breakdown_if(Mask failed, status why) {
+  return {.broke_down = failed, .breakdown = why};
+}
 
 SHOAL_FN status status_of(const verdict<bool>& v) {
   if (v.not_finite) return status::not_finite;

@@ -18,22 +18,29 @@ SHOAL_FN constexpr int run_length() {
   return length;
 }
 
+/// Row slot r of a tile is row `mesh.row(r)` of the view. In its place a load or store takes a
+/// function from the slot to the row, or to -1 for none.
+struct in_order {};
+
 /// The slots that one access moves: `down` x `across`, one of which is 1.
-template <class Mesh, class View>
+template <class Mesh, class View, class RowOf>
 struct run_shape {
   using row_stride = typename View::row_stride_type;
   using col_stride = typename View::col_stride_type;
   static constexpr int across =
       run_length<View, typename View::cols_type, col_stride, Mesh::width>();
   static constexpr int down =
-      across > 1 ? 1 : run_length<View, typename View::rows_type, row_stride, Mesh::height>();
+      across > 1 || !same<RowOf, in_order>
+          ? 1
+          : run_length<View, typename View::rows_type, row_stride, Mesh::height>();
   static constexpr int length = down * across;
 
   /// Calls `visit(r, c, offset, inside)` for the first slot of each run, in memory order.
   template <class Tile, class Visit>
-  static SHOAL_FN void for_each(const Mesh& mesh, const Tile& t, const View& v, Visit visit) {
-    const index_t origin = v.offset(mesh.p, mesh.q);
-    const int rows = static_cast<int>(index_t(v.rows()));
+  static SHOAL_FN void for_each(const Mesh& mesh, const Tile& t, const View& v,
+                                [[maybe_unused]] RowOf row_of, Visit visit) {
+    [[maybe_unused]] const index_t origin = v.offset(mesh.p, mesh.q);
+    [[maybe_unused]] const int rows = static_cast<int>(index_t(v.rows()));
     const int cols = static_cast<int>(index_t(v.cols()));
     constexpr bool by_rows = same<col_stride, fixed<1>>;
     SHOAL_UNROLL
@@ -42,19 +49,23 @@ struct run_shape {
       for (int j = 0; j < (by_rows ? t.col_slots() : t.row_slots()); j += by_rows ? across : down) {
         const int r = by_rows ? i : j;
         const int c = by_rows ? j : i;
-        visit(r, c, origin + v.offset(r * Mesh::height, c * Mesh::width),
-              mesh.row(r) < rows && mesh.col(c) < cols);
+        if constexpr (same<RowOf, in_order>) {
+          visit(r, c, origin + v.offset(r * Mesh::height, c * Mesh::width),
+                mesh.row(r) < rows && mesh.col(c) < cols);
+        } else {
+          visit(r, c, v.offset(row_of(r), mesh.col(c)), row_of(r) >= 0 && mesh.col(c) < cols);
+        }
       }
     }
   }
 };
 
 /// Fills a tile with one part of a view, and zeros elsewhere.
-template <part Part = part::all, class Mesh, class View, class Tile>
-SHOAL_FN void load(const Mesh& mesh, const View& v, Tile& t) {
+template <part Part = part::all, class Mesh, class View, class Tile, class RowOf = in_order>
+SHOAL_FN void load(const Mesh& mesh, const View& v, Tile& t, RowOf row_of = {}) {
   using T = typename Tile::value_type;
-  using run = run_shape<Mesh, View>;
-  run::for_each(mesh, t, v, [&](int r, int c, index_t offset, bool inside) {
+  using run = run_shape<Mesh, View, RowOf>;
+  run::for_each(mesh, t, v, row_of, [&](int r, int c, index_t offset, bool inside) {
     T values[run::length] = {};
     const bool wanted = mesh.template in<Part>(r + run::down - 1, c) ||
                         mesh.template in<Part>(r, c + run::across - 1);
@@ -70,11 +81,11 @@ SHOAL_FN void load(const Mesh& mesh, const View& v, Tile& t) {
   });
 }
 
-template <class Mesh, class Tile, class View>
-SHOAL_FN void store(const Mesh& mesh, const Tile& t, const View& v) {
+template <class Mesh, class Tile, class View, class RowOf = in_order>
+SHOAL_FN void store(const Mesh& mesh, const Tile& t, const View& v, RowOf row_of = {}) {
   using T = typename View::value_type;
-  using run = run_shape<Mesh, View>;
-  run::for_each(mesh, t, v, [&](int r, int c, index_t offset, bool inside) {
+  using run = run_shape<Mesh, View, RowOf>;
+  run::for_each(mesh, t, v, row_of, [&](int r, int c, index_t offset, bool inside) {
     T values[run::length] = {};
     SHOAL_UNROLL
     for (int e = 0; e < run::length; ++e) {

@@ -11,6 +11,9 @@ struct col_major_t {};
 inline constexpr row_major_t row_major{};
 inline constexpr col_major_t col_major{};
 
+/// Stands for an output that the caller does not want.
+struct discard {};
+
 /// The distances, in elements, from one row to the next and from one column to the next.
 template <class Row, class Col>
 struct strides {
@@ -41,9 +44,8 @@ struct scalar_for<T> {
 template <class T>
 using scalar_for_t = typename scalar_for<plain_t<T>>::type;
 
-template <class T>
-concept element = same < real_t<scalar_for_t<T>>,
-float > || same<real_t<scalar_for_t<T>>, double>;
+template <class T, class Real = real_t<scalar_for_t<T>>>
+inline constexpr bool element = same<Real, float> || same<Real, double> || same<plain_t<T>, int>;
 
 template <class Rows, class Cols>
 SHOAL_FN constexpr auto strides_for(row_major_t /*order*/, Rows /*rows*/, Cols cols) {
@@ -68,7 +70,7 @@ concept layout = requires(Layout order) {
 /// Made by `view`. Each line along the unit-stride axis starts at a multiple of Alignment bytes.
 template <class T, class Rows, class Cols, class RowStride, class ColStride, int Alignment = 0>
 class matrix_view {
-  static_assert(detail::element<T>, "shoal: elements are float, double or complex");
+  static_assert(detail::element<T>, "shoal: elements are float, double or complex; pivots are int");
 
  public:
   using value_type = detail::scalar_for_t<T>;
@@ -214,6 +216,27 @@ template <class First, class... Rest>
 SHOAL_FN constexpr void require_one_type() {
   static_assert((same<typename First::value_type, typename Rest::value_type> && ...),
                 "shoal: the operands must have one scalar type");
+  static_assert(!same<typename First::value_type, int>, "shoal: a matrix cannot be a view of int");
+}
+
+/// Whether an output is `discard`, or a vector of that many reals of T's precision.
+template <class T, class View, class N>
+SHOAL_FN constexpr bool is_optional_real_list([[maybe_unused]] const View& v,
+                                              [[maybe_unused]] N length) {
+  if constexpr (same<View, discard>) {
+    return true;
+  } else {
+    static_assert(same<typename View::value_type, real_t<T>>,
+                  "shoal: rss and condition are vectors of reals of the operands' precision");
+    return has_shape(v, length, fixed<1>{});
+  }
+}
+
+template <class View, class N>
+SHOAL_FN constexpr bool is_index_list(const View& v, N length) {
+  static_assert(same<typename View::value_type, int>,
+                "shoal: pivots and permutations are views of int");
+  return has_shape(v, length, fixed<1>{});
 }
 
 }  // namespace detail

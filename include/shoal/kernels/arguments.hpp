@@ -15,8 +15,9 @@ struct operand {
 
 /// The unit of work is an item: one problem with up to `chunk_width` of its right-hand sides.
 struct arguments {
-  operand a, b;  ///< Inputs: m x n and m x k.
-  operand x, y;  ///< Results: the solution, l or q; and r, or rss as a row.
+  operand a, b;     ///< Inputs: m x n and m x k.
+  operand x, y;     ///< Results: the solution, l, lu or q; and r, rss as a row, or the condition.
+  operand indices;  ///< Pivots or a permutation, as a column.
   index_t m, n, k;
   index_t problems;
   index_t chunks, chunk_width;
@@ -25,6 +26,7 @@ struct arguments {
   double rcond;
   void* workspace;          ///< Global memory for all groups, or null to use shared memory.
   index_t workspace_bytes;  ///< For each group.
+  bool estimates;           ///< Whether y takes condition estimates.
   bool only_pending;        ///< Take only the items that an earlier kernel left `pending`.
 
   SHOAL_FN index_t items() const { return problems * chunks; }
@@ -104,6 +106,15 @@ class item {
     const auto sums =
         Shape::y::template make<real_t<T>>(args_.y, problem_, first_side_, fixed<1>{}, k());
     return lift_(transposed(sums), args_.y);
+  }
+
+  SHOAL_FN auto indices() const {
+    return operand_layout<>::make<int>(args_.indices, problem_, 0, n(), fixed<1>{});
+  }
+  /// Empty in all chunks but the first.
+  SHOAL_FN auto condition() const {
+    return operand_layout<>::make<real_t<T>>(args_.y, problem_, 0,
+                                             at_most<1>{first_side_ == 0 ? 1 : 0}, fixed<1>{});
   }
 
   SHOAL_FN void record(status outcome, index_t rank) const {

@@ -62,12 +62,13 @@ SHOAL_FN void merge_chunks(const Group& g, const arguments& args, index_t proble
   if (gravest == 0) return;
 
   const auto x = operand_layout<>::make<T>(args.x, problem, 0, args.n, args.k);
-  const auto rss = operand_layout<>::make<real_t<T>>(args.y, problem, 0, fixed<1>{}, args.k);
+  const auto y = operand_layout<>::make<real_t<T>>(args.y, problem, 0, fixed<1>{}, args.k);
   for (index_t j = g.rank(); j < args.k; j += Group::size) {
     for (index_t i = 0; i < args.n; ++i) x(i, j) = not_a_number<T>();
-    if (args.ranks != nullptr) rss(0, j) = not_a_number<real_t<T>>();
+    if (args.ranks != nullptr) y(0, j) = not_a_number<real_t<T>>();
   }
   if (args.ranks != nullptr && g.rank() == 0) args.ranks[problem] = 0;
+  if (args.estimates && g.rank() == 0) y(0, 0) = not_a_number<real_t<T>>();
 }
 
 template <class T, class Machine = cuda_machine, class Group>

@@ -3,7 +3,7 @@
 
 #include "shoal/kernels/arguments.hpp"
 #include "shoal/ops/lstsq.hpp"
-#include "shoal/ops/qr.hpp"
+#include "shoal/ops/pivoted_qr.hpp"
 
 namespace shoal::detail {
 
@@ -12,6 +12,14 @@ struct qr_kernel {
   static SHOAL_FN auto run(const Mesh& mesh, const Item& it, Space space) {
     const auto p = smaller(it.m(), it.n());
     return run_qr(mesh, it.a(), it.x(it.m(), p), it.y(p, it.n()), space);
+  }
+};
+
+struct pivoted_qr_kernel {
+  template <class Mesh, class Item, class Space>
+  static SHOAL_FN auto run(const Mesh& mesh, const Item& it, Space space) {
+    const auto p = smaller(it.m(), it.n());
+    return run_pivoted_qr(mesh, it.a(), it.x(it.m(), p), it.y(p, it.n()), it.indices(), space);
   }
 };
 
@@ -26,7 +34,7 @@ struct try_lstsq_kernel {
   static SHOAL_FN auto run(const Mesh& mesh, const Item& it, Space space) {
     const auto doubtful = try_lstsq(mesh, it.a(), it.b(), it.x(it.n(), it.k()), it.rss(),
                                     it.rcond(), block_rows_of<Mesh>(it), space);
-    return verdict<plain_t<decltype(doubtful)>>{.broke_down = doubtful, .breakdown = pending};
+    return breakdown_if(doubtful, pending);
   }
 };
 

@@ -3,6 +3,8 @@
 
 #include "shoal/kernels/arguments.hpp"
 #include "shoal/ops/cholesky_solve.hpp"
+#include "shoal/ops/lu_solve.hpp"
+#include "shoal/ops/solve.hpp"
 #include "shoal/ops/solve_spd.hpp"
 
 namespace shoal::detail {
@@ -14,14 +16,38 @@ struct cholesky_kernel {
   }
 };
 
+struct lu_factor_kernel {
+  template <class Mesh, class Item, class Space>
+  static SHOAL_FN auto run(const Mesh& mesh, const Item& it, Space space) {
+    return run_lu_factor(mesh, it.a(), it.x(it.n(), it.n()), it.indices(), 0, space);
+  }
+};
+
+struct lu_solve_kernel {
+  template <class Mesh, class Item, class Space>
+  static SHOAL_FN auto run(const Mesh& mesh, const Item& it, Space space) {
+    return run_lu_solve(mesh, it.a(), it.indices(), it.b(), it.x(it.n(), it.k()), space);
+  }
+};
+
 template <class Solver>
 struct square_system_kernel {
   template <class Mesh, class Item, class Space>
   static SHOAL_FN auto run(const Mesh& mesh, const Item& it, Space space) {
-    return solve_square_system<Solver>(mesh, it.a(), it.b(), it.x(it.n(), it.k()), space);
+    return solve_square_system<Solver>(mesh, it.a(), it.b(), it.x(it.n(), it.k()), discard{},
+                                       space);
   }
+
+  struct estimating {
+    template <class Mesh, class Item, class Space>
+    static SHOAL_FN auto run(const Mesh& mesh, const Item& it, Space space) {
+      return solve_square_system<Solver>(mesh, it.a(), it.b(), it.x(it.n(), it.k()), it.condition(),
+                                         space);
+    }
+  };
 };
 
+using solve_kernel = square_system_kernel<general_solver>;
 using solve_spd_kernel = square_system_kernel<spd_solver>;
 using cholesky_solve_kernel = square_system_kernel<factored_spd_solver>;
 using solve_lower_kernel = square_system_kernel<triangular_solver<part::lower>>;

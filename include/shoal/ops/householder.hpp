@@ -85,6 +85,11 @@ SHOAL_FN void reflect(const Mesh& mesh, const pivot& k, const reflection<Head>& 
   }
 }
 
+struct keep_columns {
+  template <class... Anything>
+  SHOAL_FN void operator()(const Anything&... /*ignored*/) const {}
+};
+
 /// The QR factorisation of a whole tile, in place: R on and above the diagonal, with a real
 /// diagonal signed as LAPACK's, and Q as the tails below it.
 template <class Mesh, class Tile, class Space>
@@ -93,13 +98,16 @@ class householder_qr {
   using steps_type = decltype(smaller(typename Tile::rows_type{}, typename Tile::cols_type{}));
 
  public:
-  SHOAL_FN householder_qr(const Mesh& mesh, Tile& a, Space& space)
+  /// `arrange(k, space)` may swap column k with a later one before step k.
+  template <class Arrange = keep_columns>
+  SHOAL_FN householder_qr(const Mesh& mesh, Tile& a, Space& space, Arrange arrange = {})
       : heads_(make_column<T>(mesh, smaller(a.rows(), a.cols()), space)),
         weights_(make_column<T>(mesh, smaller(a.rows(), a.cols()), space)) {
     Space rest = space;
     auto tail = make_column<T>(mesh, a.rows(), rest);
     for_each_pivot<direction::forward>(
         mesh, smaller(a.rows(), a.cols()), [&](const pivot& k) SHOAL_INLINE_LAMBDA {
+          arrange(k, rest);
           const T alpha = mesh.from_row(share_off_diagonal<part::lower>(mesh, a, k, tail), k.p);
           const auto h = make_reflection(mesh, alpha, tail, k.next_row_slot, a.row_slots());
           reflect<columns::after_pivot>(mesh, k, h, tail, k.next_row_slot, a, a);
@@ -109,6 +117,12 @@ class householder_qr {
         });
   }
 
+  /// Reflection k, without its beta.
+  SHOAL_FN reflection<T> at(const Mesh& mesh, const pivot& k) const {
+    return {mesh.from_row(heads_[k.row_slot], k.p), mesh.from_row(weights_[k.row_slot], k.p),
+            real_t<T>(0)};
+  }
+
   /// b := Q b, where `a` is the tile that was factored.
   template <class B>
   SHOAL_FN void apply_q(const Mesh& mesh, const Tile& a, B& b, Space space) const {
@@ -116,8 +130,8 @@ class householder_qr {
     for_each_pivot<direction::backward>(
         mesh, smaller(a.rows(), a.cols()), [&](const pivot& k) SHOAL_INLINE_LAMBDA {
           share_off_diagonal<part::lower>(mesh, a, k, tail);
-          const T weight = conj(mesh.from_row(weights_[k.row_slot], k.p));
-          const reflection<T> h{heads_[k.row_slot], weight, real_t<T>(0)};
+          auto h = at(mesh, k);
+          h.weight = conj(h.weight);
           reflect<columns::all>(mesh, k, h, tail, k.next_row_slot, b, b);
         });
   }

@@ -14,9 +14,6 @@
 
 namespace shoal {
 
-/// Stands for an output that the caller does not want.
-struct discard {};
-
 /// Asks for eps * max(m, n) in double precision, and eps * max(n, min(m, 64)) in single.
 inline constexpr double default_rcond = -1;
 
@@ -230,14 +227,9 @@ SHOAL_FN lstsq_result lstsq(const Group& g, A a, B b, X x, Rss rss = {},
   using namespace detail;
   using T = typename A::value_type;
   require_one_type<A, B, X>();
-  bool valid = has_shape(b, a.rows(), b.cols()) && has_shape(x, a.cols(), b.cols()) &&
-               rcond == rcond &&
-               holds(space, lstsq_workspace<T, Group>(a.rows(), a.cols(), b.cols()));
-  if constexpr (!same<Rss, discard>) {
-    static_assert(same<typename Rss::value_type, real_t<T>>,
-                  "shoal: rss is a vector of reals of the operands' precision");
-    valid = valid && has_shape(rss, b.cols(), fixed<1>{});
-  }
+  const bool valid = has_shape(b, a.rows(), b.cols()) && has_shape(x, a.cols(), b.cols()) &&
+                     is_optional_real_list<T>(rss, b.cols()) && rcond == rcond &&
+                     holds(space, lstsq_workspace<T, Group>(a.rows(), a.cols(), b.cols()));
   if (!valid) return {status::invalid_argument, 0};
   g.sync();
   const auto result = run_lstsq(tall_mesh<Group>(g), a, b, x, rss, rcond, space);

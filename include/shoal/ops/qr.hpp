@@ -16,8 +16,9 @@ SHOAL_FN constexpr index_t qr_bytes(footprint f, index_t m, index_t n) {
   return f.tile(m, n) + f.tile(m, lesser(m, n)) + f.row(n) + householder_qr_bytes(f, m);
 }
 
-template <class Mesh, class A, class Q, class R, class Space>
-SHOAL_FN verdict<bool> run_qr(const Mesh& mesh, const A& a, const Q& q, const R& r, Space space) {
+template <class Mesh, class A, class Q, class R, class Space, class Pivoting = keep_columns>
+SHOAL_FN verdict<bool> run_qr(const Mesh& mesh, const A& a, const Q& q, const R& r, Space space,
+                              Pivoting&& pivoting = {}) {
   using T = typename A::value_type;
   auto matrix = make_tile<T>(mesh, a.rows(), a.cols(), space);
   load(mesh, a, matrix);
@@ -36,7 +37,9 @@ SHOAL_FN verdict<bool> run_qr(const Mesh& mesh, const A& a, const Q& q, const R&
   const auto exponent = [&](int c) { return exponents[c]; };
   scale_down(matrix, exponent);
 
-  const householder_qr factor(mesh, matrix, space);
+  const auto arrange = [&](const pivot& k, Space rest)
+                           SHOAL_INLINE_LAMBDA { pivoting(k, matrix, exponents, rest); };
+  const householder_qr factor(mesh, matrix, space, arrange);
   auto basis = make_tile<T>(mesh, a.rows(), smaller(a.rows(), a.cols()), space);
   set_identity(mesh, basis);
   factor.apply_q(mesh, matrix, basis, space);
@@ -52,6 +55,13 @@ SHOAL_FN verdict<bool> run_qr(const Mesh& mesh, const A& a, const Q& q, const R&
   return result;
 }
 
+template <class A, class Q, class R>
+SHOAL_FN bool are_qr_factors(const A& a, const Q& q, const R& r) {
+  require_one_type<A, Q, R>();
+  const auto p = smaller(a.rows(), a.cols());
+  return has_shape(q, a.rows(), p) && has_shape(r, p, a.cols());
+}
+
 }  // namespace detail
 
 template <class T, class Group>
@@ -63,9 +73,7 @@ SHOAL_FN constexpr index_t qr_workspace(index_t m, index_t n) {
 template <detail::group Group, class A, class Q, class R, class Space = in_registers>
 SHOAL_FN status qr(const Group& g, A a, Q q, R r, Space space = {}) {
   using namespace detail;
-  require_one_type<A, Q, R>();
-  const auto p = smaller(a.rows(), a.cols());
-  if (!has_shape(q, a.rows(), p) || !has_shape(r, p, a.cols()) ||
+  if (!are_qr_factors(a, q, r) ||
       !holds(space, qr_workspace<typename A::value_type, Group>(a.rows(), a.cols()))) {
     return status::invalid_argument;
   }

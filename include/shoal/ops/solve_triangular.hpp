@@ -29,37 +29,45 @@ SHOAL_FN auto any_zero_on_diagonal(const Mesh& mesh, const Tile& t) {
 }
 
 template <part Triangle>
-struct triangular_solver {
-  static constexpr part triangle = Triangle;
-  static constexpr status breakdown = status::singular;
-
-  template <class Mesh, class A, class B, class Space>
-  static SHOAL_FN auto solve(const Mesh& mesh, const A& t, B& b, Space space) {
+struct triangular_solver : triangle_solver<Triangle, false> {
+  template <class Mesh, class A, class B, class Inspect, class Space>
+  static SHOAL_FN auto solve(const Mesh& mesh, const A& t, B& b, Inspect inspect, Space space) {
     const auto singular = any_zero_on_diagonal(mesh, t);
     substitute<Triangle, plain_diagonal>(mesh, t, b, space);
-    return singular;
+    const auto apply_inverse = [&](auto& v, bool adjoint, Space rest) SHOAL_INLINE_LAMBDA {
+      if (adjoint) {
+        substitute_adjoint<Triangle, plain_diagonal>(mesh, t, v, rest);
+      } else {
+        substitute<Triangle, plain_diagonal>(mesh, t, v, rest);
+      }
+    };
+    inspect(apply_inverse, space);
+    return breakdown_if(singular, status::singular);
   }
 };
 
 }  // namespace detail
 
-template <detail::group Group, class A, class B, class X, class Space = in_registers>
+template <detail::group Group, class A, class B, class X, class Space = in_registers,
+          class Condition = discard>
 SHOAL_FN status solve_triangular(const Group& g, lower_t /*triangle*/, A t, B b, X x,
-                                 Space space = {}) {
+                                 Space space = {}, Condition condition = {}) {
   using solver = detail::triangular_solver<detail::part::lower>;
-  return detail::checked_square_system<solver>(g, t, b, x, space);
+  return detail::checked_square_system<solver>(g, t, b, x, condition, space);
 }
 
-template <detail::group Group, class A, class B, class X, class Space = in_registers>
+template <detail::group Group, class A, class B, class X, class Space = in_registers,
+          class Condition = discard>
 SHOAL_FN status solve_triangular(const Group& g, upper_t /*triangle*/, A t, B b, X x,
-                                 Space space = {}) {
+                                 Space space = {}, Condition condition = {}) {
   using solver = detail::triangular_solver<detail::part::upper>;
-  return detail::checked_square_system<solver>(g, t, b, x, space);
+  return detail::checked_square_system<solver>(g, t, b, x, condition, space);
 }
 
 template <class T, class Group>
 SHOAL_FN constexpr index_t solve_triangular_workspace(index_t n, index_t right_hand_sides = 1) {
-  return detail::square_system_bytes<T, Group>(n, right_hand_sides);
+  return detail::square_system_bytes<detail::triangular_solver<detail::part::lower>, T, Group>(
+      n, right_hand_sides);
 }
 
 }  // namespace shoal

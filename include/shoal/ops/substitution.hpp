@@ -32,13 +32,20 @@ struct inverted_diagonal {
   }
 };
 
+/// Ones, whatever is stored there.
+struct unit_diagonal {
+  template <class T, class D>
+  static SHOAL_FN T solve(T b, D /*diagonal*/) {
+    return b;
+  }
+};
+
 /// The row slots [first, last) that hold the off-diagonal entries of a triangle's column k.
-template <part Triangle>
+template <part Triangle, class Mesh>
 struct off_diagonal {
   int first, last;
 
-  template <class Mesh>
-  SHOAL_FN off_diagonal(const Mesh& /*mesh*/, const pivot& k, int row_slots)
+  SHOAL_FN off_diagonal(const pivot& k, int row_slots)
       : first(Triangle == part::lower ? k.next_row_slot : 0),
         last(Triangle == part::lower ? row_slots : k.row_slot + (Mesh::height > 1 ? 1 : 0)) {}
 };
@@ -73,7 +80,7 @@ SHOAL_FN auto take_off_diagonal(const Mesh& mesh, const Matrix& t, const pivot& 
 /// One step: solves for row k of b, and subtracts its multiples from the rows still to come.
 template <part Triangle, class Diagonal, class Mesh, class Column, class D, class B>
 SHOAL_FN void eliminate(const Mesh& mesh, const pivot& k, const Column& column, D diagonal, B& b) {
-  const off_diagonal<Triangle> rows(mesh, k, b.row_slots());
+  const off_diagonal<Triangle, Mesh> rows(k, b.row_slots());
   for_each_col_slot(b, [&](int c) {
     const auto x = Diagonal::solve(mesh.from_row(b(k.row_slot, c), k.p), diagonal);
     SHOAL_UNROLL
@@ -113,7 +120,7 @@ SHOAL_FN void substitute_adjoint(const Mesh& mesh, const Matrix& t, B& b, Space 
     const T held = b_moves ? take_off_diagonal<Triangle>(mesh, t, k, column)
                            : share_off_diagonal<Triangle>(mesh, t, k, column);
     const T diagonal = select(b_moves ? mesh.owns(k) : mine, conj(held), T(1));
-    const off_diagonal<Triangle> rows(mesh, k, b.row_slots());
+    const off_diagonal<Triangle, Mesh> rows(k, b.row_slots());
     for_each_col_slot(b, [&](int c) {
       // The newest unknown comes last, so the rest of the sum need not wait for it.
       T sum = select(mine, b(k.row_slot, c), T(0));
