@@ -14,9 +14,18 @@ import scipy.io
 
 
 def read_all(data):
+    def market(name):
+        return scipy.io.mmread(str(data / "mtx" / f"{name}.mtx"))
+
+    young1c = market("young1c").toarray()
     longley = data / "nist" / "Longley.dat"
     return {
-        "bcsstk01": scipy.io.mmread(str(data / "mtx" / "bcsstk01.mtx")).toarray(),
+        "bcsstk01": market("bcsstk01").toarray(),
+        "west0067": market("west0067").toarray(),
+        "young1c_real": young1c.real,
+        "young1c_imaginary": young1c.imag,
+        "well1850": market("well1850").toarray(),
+        "well1850_rhs1": market("well1850_rhs1"),
         "longley": np.loadtxt(longley, skiprows=60),
         "longley_certified": np.loadtxt(longley, skiprows=30, max_rows=7, usecols=[1], ndmin=2),
         "longley_rss": np.loadtxt(longley, skiprows=50, max_rows=1, usecols=[2], ndmin=2),

@@ -1,4 +1,5 @@
 // Real inputs, through the batched API. export_data.py writes them to SHOAL_TEST_DATA.
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdlib>
@@ -43,6 +44,18 @@ class real_data : public on_backend {
     return a;
   }
 
+  void expect_solved(const std::string& label, routine what, const matrix& exact) const {
+    const matrix a = exact.rounded_to(type);
+    const matrix b = (a * matrix(a.rows(), 1, 1)).rounded_to(type);
+    for (const layout order : packed) {
+      const answer got = on.solve({what, {a}, {b}, order});
+      const double ratio = reference::solve_ratio(a, b, got.x[0], type);
+      EXPECT_EQ(got.statuses[0], status::ok);
+      EXPECT_LT(ratio, ratio_limit);
+      std::cout << label << " " << on << " " << name(order) << ": ratio " << ratio << "\n";
+    }
+  }
+
   static constexpr std::array packed{layout::row_major, layout::col_major};
 
  private:
@@ -50,17 +63,32 @@ class real_data : public on_backend {
 };
 
 class real_data_in_double : public real_data {};
+class complex_data : public real_data {};
 
 TEST_P(real_data, bcsstk01_solves_to_lapacks_residual_ratio) {
-  const matrix a = read("bcsstk01").rounded_to(type);
-  const matrix b = (a * matrix(a.rows(), 1, 1)).rounded_to(type);
-  for (const layout order : packed) {
-    const answer got = on.solve({routine::solve_spd, {a}, {b}, order});
-    const double ratio = reference::solve_ratio(a, b, got.x[0], type);
-    EXPECT_EQ(got.statuses[0], status::ok);
-    EXPECT_LT(ratio, ratio_limit);
-    std::cout << "bcsstk01 " << on << " " << name(order) << ": ratio " << ratio << "\n";
-  }
+  expect_solved("bcsstk01", routine::solve_spd, read("bcsstk01"));
+}
+
+TEST_P(real_data, west0067_solves_to_lapacks_residual_ratio) {
+  expect_solved("west0067", routine::solve, read("west0067"));
+}
+
+TEST_P(complex_data, young1c_solves_to_lapacks_residual_ratio) {
+  matrix a = read("young1c_real");
+  const matrix imaginary = read("young1c_imaginary");
+  for (std::size_t i = 0; i < a.entries().size(); ++i)
+    a.entries()[i].imag(imaginary.entries()[i].real());
+  expect_solved("young1c", routine::solve, a);
+}
+
+TEST_P(real_data, well1850_is_fitted_as_lapack_fits_it) {
+  const request asked{routine::lstsq,
+                      {read("well1850").rounded_to(type)},
+                      {read("well1850_rhs1").rounded_to(type)}};
+  const answer got = on.solve(asked);
+  expect_lapack_least_squares(asked, got, type);
+  std::cout << "well1850 " << on << ": ratio "
+            << reference::least_squares_ratio(asked.a[0], asked.b[0], got.x[0], type) << "\n";
 }
 
 TEST_P(real_data_in_double, longley_has_ten_digits_of_the_certified_values) {
@@ -111,17 +139,16 @@ TEST_P(real_data, a_cubic_surface_on_every_patch_of_a_photograph_agrees_with_lap
   }
 }
 
-std::vector<backend> real_backends(bool only_double) {
+std::vector<backend> backends_in(std::initializer_list<scalar_type> types) {
   auto all = batched_backends();
-  std::erase_if(all, [&](const backend& b) {
-    return b.type != scalar_type::f64 && (only_double || b.type != scalar_type::f32);
-  });
+  std::erase_if(all, [&](const backend& b) { return std::ranges::count(types, b.type) == 0; });
   for (backend& b : all) b.runs = 1;
   return all;
 }
 
-SHOAL_RUN_ON(real_data, real_backends(false));
-SHOAL_RUN_ON(real_data_in_double, real_backends(true));
+SHOAL_RUN_ON(real_data, backends_in({scalar_type::f32, scalar_type::f64}));
+SHOAL_RUN_ON(real_data_in_double, backends_in({scalar_type::f64}));
+SHOAL_RUN_ON(complex_data, backends_in({scalar_type::c64, scalar_type::c128}));
 
 }  // namespace
 }  // namespace shoal::testing

@@ -23,6 +23,35 @@ matrix lapack_cholesky(matrix a) {
   return a.only(detail::part::lower);
 }
 
+lu_factors lapack_lu(matrix a) {
+  std::vector<int> pivots(a.rows());
+  require(LAPACKE_zgetrf(LAPACK_COL_MAJOR, rows(a), cols(a), a.entries().data(), rows(a),
+                         pivots.data()),
+          "zgetrf");
+  for (int& p : pivots) --p;
+  return {a, pivots};
+}
+
+double condition_number(const matrix& a) {
+  matrix factors = a;
+  matrix inverse = matrix::identity(a.rows());
+  std::vector<int> pivots(a.rows());
+  require(LAPACKE_zgesv(LAPACK_COL_MAJOR, rows(a), rows(a), factors.entries().data(), rows(a),
+                        pivots.data(), inverse.entries().data(), rows(a)),
+          "zgesv");
+  return a.norm() * inverse.norm();
+}
+
+std::vector<int> lapack_column_order(matrix a) {
+  std::vector<int> order(a.cols());
+  std::vector<number> tau(a.cols());
+  require(LAPACKE_zgeqp3(LAPACK_COL_MAJOR, rows(a), cols(a), a.entries().data(), rows(a),
+                         order.data(), tau.data()),
+          "zgeqp3");
+  for (int& j : order) --j;
+  return order;
+}
+
 qr_factors lapack_qr(matrix a) {
   const lapack_int m = rows(a);
   const lapack_int p = std::min(m, cols(a));

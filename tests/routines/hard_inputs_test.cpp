@@ -9,8 +9,9 @@ namespace shoal::testing {
 namespace {
 
 constexpr routine all_routines[] = {
-    routine::cholesky,    routine::solve_spd, routine::cholesky_solve, routine::solve_lower,
-    routine::solve_upper, routine::qr,        routine::lstsq};
+    routine::cholesky,    routine::solve_spd,  routine::cholesky_solve, routine::solve_lower,
+    routine::solve_upper, routine::lu_factor,  routine::solve,          routine::lu_solve,
+    routine::qr,          routine::pivoted_qr, routine::lstsq};
 
 request ask(routine what, const std::vector<matrix>& a, const std::vector<matrix>& b) {
   return {what, a, has_sides(what) ? b : std::vector<matrix>{}};
@@ -120,7 +121,7 @@ TEST_P(hard_inputs, a_zero_pivot_is_singular) {
   EXPECT_EQ(got.x[0], matrix::column({1, 2}));
   expect_failed(got, 1, status::singular);
   EXPECT_EQ(got.x[2], matrix::column({2, 1}));
-  for (const routine what : {routine::solve_lower, routine::cholesky_solve}) {
+  for (const routine what : {routine::solve_lower, routine::cholesky_solve, routine::lu_solve}) {
     expect_failed(on.solve(what, {{0, 0}, {1, 1}}, b[0]), 0, status::singular);
   }
 }
@@ -152,7 +153,7 @@ TEST_P(hard_inputs, every_inf_or_nan_that_is_read_gives_not_finite) {
           b.push_back(side);
           const bool imaginary = !reference::is_real(type) && (i + j) % 2 == 1;
           (j < 3 ? a.back()(i, j) : b.back()(i)) = imaginary ? reference::number(1, bad) : bad;
-          const bool whole = what == routine::qr || what == routine::lstsq;
+          const bool whole = what >= routine::lu_factor;
           read.push_back(j == 3 ? has_sides(what)
                                 : whole || (what == routine::solve_upper ? i <= j : i >= j));
         }
@@ -176,7 +177,8 @@ TEST_P(hard_inputs, a_result_that_overflows_gives_not_finite) {
 
 TEST_P(hard_inputs, scaling_the_problem_scales_the_results) {
   for (const routine what : all_routines) {
-    if (what == routine::lstsq) continue;
+    // The factors of LU hold l, which does not scale, beside u, which does.
+    if (what == routine::lstsq || what == routine::lu_factor || what == routine::lu_solve) continue;
     SCOPED_TRACE(std::string(name(what)));
     const matrix a = random.spd(3, 10);
     const matrix b = random.normal(3, 1);
@@ -189,6 +191,21 @@ TEST_P(hard_inputs, scaling_the_problem_scales_the_results) {
       expect_near(got.x[p], got.x[0] * factor);
       expect_near(got.y[p], got.y[0] * scale);
     }
+  }
+}
+
+TEST_P(hard_inputs, scaling_a_matrix_scales_its_u) {
+  const matrix a = random.normal(3, 3);
+  const answer got = on.solve({routine::lu_factor, {a, a * huge, a * (1 / huge)}});
+  const auto l = [&](int p) { return got.x[p] - got.x[p].only(part::upper); };
+  for (const auto& [p, scale] : {std::pair{1, huge}, {2, 1 / huge}}) {
+    expect_near(l(p), l(0));
+    expect_near(got.x[p].only(part::upper), got.x[0].only(part::upper) * scale);
+    const answer solved = on.solve({.what = routine::lu_solve,
+                                    .a = {got.x[p]},
+                                    .b = {side * scale},
+                                    .pivots = {got.indices[p]}});
+    EXPECT_LT(reference::solve_ratio(a, side, solved.x[0], type), ratio_limit);
   }
 }
 

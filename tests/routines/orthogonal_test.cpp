@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <numeric>
 
 #include "reference/lapack.hpp"
 #include "support/fixture.hpp"
@@ -59,6 +60,36 @@ TEST_P(orthogonal, qr_matches_lapack) {
     }
     // The leading columns alone decide q, so only a tall matrix's condition bounds the difference.
     if (s.m >= s.n) expect_near(got.y[0], reference::lapack_qr(a[0]).r, 100);
+  });
+}
+
+TEST_P(orthogonal, pivoted_qr_reveals_the_rank) {
+  for_each_shape(routine::pivoted_qr, [&](sizes s, layout order) {
+    const index_t p = std::min(s.m, s.n);
+    const std::vector a{random.normal(s.m, s.n), random.conditioned(s.m, s.n, p, 0.1 / eps),
+                        random.conditioned(s.m, s.n, p / 2, 3)};
+    const answer got = on.solve({routine::pivoted_qr, a, {}, order});
+    index_list columns(s.n);
+    std::iota(columns.begin(), columns.end(), 0);
+    for (std::size_t i = 0; i < a.size(); ++i) {
+      const matrix& r = got.y[i];
+      ASSERT_TRUE(std::ranges::is_permutation(got.indices[i], columns));
+      matrix permuted(s.m, s.n);
+      for (index_t j = 0; j < s.n; ++j) {
+        for (index_t row = 0; row < s.m; ++row) permuted(row, j) = a[i](row, got.indices[i][j]);
+      }
+      EXPECT_EQ(got.statuses[i], status::ok);
+      EXPECT_EQ(r, r.only(part::upper));
+      EXPECT_LT(reference::factor_ratio(permuted, got.x[i], r, type), ratio_limit);
+      EXPECT_LT(reference::orthogonality_ratio(got.x[i], type), ratio_limit);
+      for (index_t k = 1; k < p; ++k) {
+        EXPECT_LE(std::abs(r(k, k)), 1.001 * std::abs(r(k - 1, k - 1)) + eps * std::abs(r(0, 0)));
+      }
+    }
+    EXPECT_LE(std::abs(got.y[2](p / 2, p / 2)), ratio_limit * eps * a[2].norm());
+    if (!reference::is_single(type) && s.m >= s.n) {
+      EXPECT_EQ(got.indices[0], reference::lapack_column_order(a[0]));
+    }
   });
 }
 

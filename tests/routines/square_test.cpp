@@ -1,4 +1,4 @@
-// Cholesky, the SPD solves and the triangular solves against LAPACK, over sizes and layouts.
+// Cholesky, LU and the square solves against LAPACK, over sizes and layouts.
 #include <algorithm>
 #include <cmath>
 
@@ -95,6 +95,56 @@ TEST_P(square, solve_triangular_reads_one_triangle) {
       expect_solved(t, b, on.solve({what, only(kept, t), b, order}));
     });
   }
+}
+
+/// The ratio of p a - l u (xGET01). Also expects no multiplier to be larger than pivoting allows.
+double lu_ratio(matrix a, const matrix& lu, const index_list& pivots, scalar_type type) {
+  matrix l = lu.only(part::lower);
+  for (index_t k = 0; k < a.rows(); ++k) {
+    if (pivots[k] < k || pivots[k] >= a.rows()) return NAN;
+    l(k, k) = 1;
+    for (index_t j = 0; j < a.cols(); ++j) std::swap(a(k, j), a(pivots[k], j));
+  }
+  const double most = reference::is_real(type) ? 1 : std::sqrt(2.001);
+  EXPECT_TRUE(std::ranges::all_of(l.entries(), [&](auto z) { return std::abs(z) <= most; }));
+  return reference::factor_ratio(a, l, lu.only(part::upper), type);
+}
+
+TEST_P(square, lu_factor_matches_lapack) {
+  for_each_size(routine::lu_factor, [&](index_t n, index_t /*k*/, layout order) {
+    // The last has one large entry in each row, so that rounding cannot change its pivots.
+    std::vector a = several([&] { return random.normal(n, n); });
+    for (index_t i = 0; i < n; ++i) a[2](i, (i + n / 3) % n) = static_cast<double>(8 * n);
+    const answer got = on.solve({routine::lu_factor, a, {}, order});
+    for (std::size_t p = 0; p < a.size(); ++p) {
+      EXPECT_EQ(got.statuses[p], status::ok);
+      EXPECT_LT(lu_ratio(a[p], got.x[p], got.indices[p], type), ratio_limit);
+    }
+    EXPECT_EQ(got.indices[2], reference::lapack_lu(a[2]).pivots);
+  });
+}
+
+TEST_P(square, lu_solve_uses_kept_factors) {
+  for_each_size(routine::lu_solve, [&](index_t n, index_t k, layout order) {
+    const auto a = several([&] { return random.normal(n, n); });
+    request asked{routine::lu_solve, {}, several([&] { return random.normal(n, k); }), order};
+    for (const matrix& one : a) {
+      const auto [lu, pivots] = reference::lapack_lu(one);
+      asked.a.push_back(lu);
+      asked.pivots.push_back(pivots);
+    }
+    expect_solved(a, asked.b, on.solve(asked));
+  });
+}
+
+TEST_P(square, general_solve_is_backward_stable_even_when_ill_conditioned) {
+  for_each_size(routine::solve, [&](index_t n, index_t k, layout order) {
+    std::vector a{random.normal(n, n), random.conditioned(n, n, n, 0.01 / eps),
+                  random.normal(n, n)};
+    for (index_t i = 0; i < n && n > 1; ++i) a[2](i, i) = 0;
+    const auto b = several([&] { return random.normal(n, k); });
+    expect_solved(a, b, on.solve({routine::solve, a, b, order}));
+  });
 }
 
 std::vector<backend> square_backends() {

@@ -40,6 +40,7 @@ class placement {
 struct operands {
   host_batch a, b, x, y;
   std::vector<int> ranks;
+  std::vector<int> indices;  ///< With a gap after each.
   std::vector<status> statuses;
 
   bool operator==(const operands&) const = default;
@@ -56,11 +57,19 @@ operands lay_out(const request& asked, scalar_type type) {
   };
   operands made{host_batch(type, asked.order, asked.a),
                 asked.b.empty() ? blank(type, m, 0) : host_batch(type, asked.order, asked.b),
-                blank(type, n, asked.what == routine::cholesky ? n : k),
-                blank(detail::real_type(type), 1, asked.what == routine::lstsq ? k : 0),
+                blank(type, n, has_sides(asked.what) ? k : n),
+                blank(detail::real_type(type), 1,
+                      asked.what == routine::lstsq ? k
+                      : asked.estimates            ? 1
+                                                   : 0),
                 std::vector<int>(count, -7),
+                std::vector<int>(2 * count * n, -7),
                 std::vector<status>(count, status{-7})};
-  if (asked.what == routine::qr) {
+  for (index_t i = 0; asked.what == routine::lu_solve && i < count * n; ++i) {
+    made.indices[2 * i] =
+        asked.pivots.empty() ? static_cast<int>(i % n) : asked.pivots[i / n][i % n];
+  }
+  if (is_qr(asked.what)) {
     made.x = blank(type, m, p);
     made.y = blank(type, p, n);
   }
@@ -69,13 +78,17 @@ operands lay_out(const request& asked, scalar_type type) {
 
 void run_once(const backend& on, const request& asked, operands& data) {
   placement memory(on.on_gpu);
-  detail::job_operands placed{memory.place(data.a),
-                              memory.place(data.b),
-                              memory.place(data.x),
-                              memory.place(data.y),
-                              memory.place(data.statuses),
-                              asked.what == routine::lstsq ? memory.place(data.ranks) : nullptr,
-                              asked.rcond};
+  const index_t n = asked.a[0].cols();
+  detail::job_operands placed{
+      memory.place(data.a),
+      memory.place(data.b),
+      memory.place(data.x),
+      memory.place(data.y),
+      memory.place(data.statuses),
+      asked.what == routine::lstsq ? memory.place(data.ranks) : nullptr,
+      asked.rcond,
+      {memory.place(data.indices), scalar_type::i32, std::ssize(asked.a), n, 1, 2 * n, 2, 1},
+      asked.estimates};
   if (asked.in_place) placed.x = asked.b.empty() ? placed.a : placed.b;
   on.run(asked.what, placed);
   memory.fetch();
@@ -104,6 +117,12 @@ answer backend::solve(const request& asked) const {
   for (index_t p = 0; p < std::ssize(asked.a); ++p) {
     result.x.push_back(after.x.get(p));
     result.y.push_back(after.y.get(p));
+    const index_t n = asked.a[p].cols();
+    index_list& list = result.indices.emplace_back();
+    for (index_t i = p * n; i < (p + 1) * n; ++i) {
+      list.push_back(after.indices[2 * i]);
+      EXPECT_EQ(after.indices[2 * i + 1], -7) << "a store went astray";
+    }
   }
   return result;
 }

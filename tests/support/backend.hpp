@@ -14,7 +14,12 @@ using reference::layout;
 using reference::matrix;
 using reference::scalar_type;
 
-inline bool has_sides(routine what) { return what != routine::cholesky && what != routine::qr; }
+inline bool is_qr(routine what) { return what == routine::qr || what == routine::pivoted_qr; }
+inline bool has_sides(routine what) {
+  return what != routine::cholesky && what != routine::lu_factor && !is_qr(what);
+}
+
+using index_list = std::vector<int>;
 
 struct request {
   routine what;
@@ -23,13 +28,16 @@ struct request {
   layout order = layout::row_major;
   double rcond = default_rcond;
   bool in_place = false;  ///< The first result overwrites b, or a if there is no b.
+  bool estimates = false;
+  std::vector<index_list> pivots = {};  ///< For lu_solve. Left empty, they swap nothing.
 };
 
 struct answer {
-  std::vector<matrix> x;  ///< The solution, l or q.
-  std::vector<matrix> y;  ///< r, or rss as a row.
+  std::vector<matrix> x;  ///< The solution, l, lu or q.
+  std::vector<matrix> y;  ///< r, rss as a row, or the condition estimate.
   std::vector<int> ranks;
   std::vector<status> statuses;
+  std::vector<index_list> indices = {};  ///< Pivots or permutations.
 };
 
 struct backend {
@@ -43,6 +51,8 @@ struct backend {
   /// Above 1, it runs that many times, each in another way, and must give the same bits.
   int runs = 1;
   bool row_major_only = false;
+  /// Whether even the smallest problems may go to LAPACK or cuSOLVER.
+  bool may_call_vendor = false;
 
   layout layout_for(layout wish) const { return row_major_only ? layout::row_major : wish; }
 

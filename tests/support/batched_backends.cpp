@@ -15,17 +15,28 @@ void call_public_api(executor where, routine what, const detail::job_operands& a
   const auto b = typed<const T>(at.b);
   const auto x = typed<T>(at.x);
   const std::span statuses(at.statuses, a.count);
+  const auto indices = typed<int>(at.indices);
+  condition_estimates conditions;
+  if (at.estimates) conditions = typed<detail::real_t<T>>(at.y);
   switch (what) {
     case routine::cholesky:
       return cholesky(where, a, x, statuses);
     case routine::solve_spd:
-      return solve_spd(where, a, b, x, statuses);
+      return solve_spd(where, a, b, x, statuses, conditions);
     case routine::cholesky_solve:
       return cholesky_solve(where, a, b, x, statuses);
     case routine::solve_lower:
-      return solve_triangular(where, lower, a, b, x, statuses);
+      return solve_triangular(where, lower, a, b, x, statuses, conditions);
     case routine::solve_upper:
-      return solve_triangular(where, upper, a, b, x, statuses);
+      return solve_triangular(where, upper, a, b, x, statuses, conditions);
+    case routine::lu_factor:
+      return lu_factor(where, a, x, indices, statuses);
+    case routine::solve:
+      return solve(where, a, b, x, statuses, conditions);
+    case routine::lu_solve:
+      return lu_solve(where, a, indices, b, x, statuses);
+    case routine::pivoted_qr:
+      return pivoted_qr(where, a, x, typed<T>(at.y), indices, statuses);
     case routine::qr:
       return qr(where, a, x, typed<T>(at.y), statuses);
     case routine::lstsq:

@@ -60,7 +60,7 @@ scope make_scope(scalar_type type) {
           diverges<Group>,
           in_workspace,
           fixed_sizes<Storage>,
-          kernels(std::make_integer_sequence<int, 7>()),
+          kernels(std::make_integer_sequence<int, calls>()),
           workspace_for<T, Group>};
 }
 

@@ -22,7 +22,7 @@ struct scope {
   bool diverges;
   bool in_workspace;
   std::array<index_t, 3> fixed_sizes;  ///< m, n and k; all zero unless they are fixed.
-  std::array<kernel, 7> emulated;      ///< By routine; null where the sizes do not suit it.
+  std::array<kernel, calls> emulated;  ///< By routine; null where the sizes do not suit it.
   index_t (*workspace_bytes)(call, const detail::arguments&);
 
   int threads() const { return lanes > detail::warp_size ? lanes : detail::warp_size; }

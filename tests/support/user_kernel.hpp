@@ -8,7 +8,20 @@
 namespace shoal::testing {
 
 /// In the order of detail::routine.
-enum class call { cholesky, solve_spd, cholesky_solve, solve_lower, solve_upper, qr, lstsq };
+enum class call {
+  cholesky,
+  solve_spd,
+  cholesky_solve,
+  solve_lower,
+  solve_upper,
+  lu_factor,
+  solve,
+  lu_solve,
+  qr,
+  pivoted_qr,
+  lstsq
+};
+inline constexpr int calls = static_cast<int>(call::lstsq) + 1;
 
 /// Bytes left between the groups' workspaces, which must stay untouched.
 inline constexpr index_t guard_bytes = 64;
@@ -43,26 +56,39 @@ SHOAL_FN index_t workspace_for(call what, const detail::arguments& args) {
   if (what == call::cholesky) return cholesky_workspace<T, Group>(args.n);
   if (what == call::solve_spd) return solve_spd_workspace<T, Group>(args.n, args.k);
   if (what == call::cholesky_solve) return cholesky_solve_workspace<T, Group>(args.n, args.k);
+  if (what == call::lu_factor) return lu_factor_workspace<T, Group>(args.n);
+  if (what == call::solve) return solve_workspace<T, Group>(args.n, args.k);
+  if (what == call::lu_solve) return lu_solve_workspace<T, Group>(args.n, args.k);
+  if (what == call::pivoted_qr) return pivoted_qr_workspace<T, Group>(args.m, args.n);
   if (what == call::qr) return qr_workspace<T, Group>(args.m, args.n);
   if (what == call::lstsq) return lstsq_workspace<T, Group>(args.m, args.n, args.k);
   return solve_triangular_workspace<T, Group>(args.n, args.k);
 }
 
-template <call What, class Group, class Item, class Space>
-SHOAL_FN lstsq_result call_routine(const Group& g, const Item& it, Space space) {
+template <call What, class Group, class Item, class Condition, class Space>
+SHOAL_FN lstsq_result call_routine(const Group& g, const Item& it,
+                                   [[maybe_unused]] Condition condition, Space space) {
+  [[maybe_unused]] const auto p = detail::smaller(it.m(), it.n());
   const auto x = it.x(it.n(), it.k());
   if constexpr (What == call::cholesky) {
     return {cholesky(g, it.a(), it.x(it.n(), it.n()), space), 0};
   } else if constexpr (What == call::solve_spd) {
-    return {solve_spd(g, it.a(), it.b(), x, space), 0};
+    return {solve_spd(g, it.a(), it.b(), x, space, condition), 0};
   } else if constexpr (What == call::cholesky_solve) {
     return {cholesky_solve(g, it.a(), it.b(), x, space), 0};
   } else if constexpr (What == call::solve_lower) {
-    return {solve_triangular(g, lower, it.a(), it.b(), x, space), 0};
+    return {solve_triangular(g, lower, it.a(), it.b(), x, space, condition), 0};
   } else if constexpr (What == call::solve_upper) {
-    return {solve_triangular(g, upper, it.a(), it.b(), x, space), 0};
+    return {solve_triangular(g, upper, it.a(), it.b(), x, space, condition), 0};
+  } else if constexpr (What == call::lu_factor) {
+    return {lu_factor(g, it.a(), it.x(it.n(), it.n()), it.indices(), space), 0};
+  } else if constexpr (What == call::solve) {
+    return {solve(g, it.a(), it.b(), x, space, condition), 0};
+  } else if constexpr (What == call::lu_solve) {
+    return {lu_solve(g, it.a(), it.indices(), it.b(), x, space), 0};
+  } else if constexpr (What == call::pivoted_qr) {
+    return {pivoted_qr(g, it.a(), it.x(it.m(), p), it.y(p, it.n()), it.indices(), space), 0};
   } else if constexpr (What == call::qr) {
-    const auto p = detail::smaller(it.m(), it.n());
     return {qr(g, it.a(), it.x(it.m(), p), it.y(p, it.n()), space), 0};
   } else {
     return lstsq(g, it.a(), it.b(), x, it.rss(), it.rcond(), space);
@@ -78,13 +104,19 @@ SHOAL_FN void user_kernel(const Group& fresh, const detail::arguments& args) {
   const detail::item<typename Storage::template shape<T, What>> it(
       args, detail::lesser(mine, args.problems - 1));
 
+  // To keep the kernels few, those of run-time sizes always estimate, and the others never.
+  detail::real_t<T> unwanted = 0;
+  [[maybe_unused]] const auto condition =
+      view<1>(args.estimates ? it.condition().data() : &unwanted);
   lstsq_result result{};
   if constexpr (detail::same<Storage, workspace_storage>) {
     auto* const memory = static_cast<unsigned char*>(args.workspace);
     const index_t offset = mine * (args.workspace_bytes + guard_bytes);
-    result = call_routine<What>(g, it, workspace{memory + offset, args.workspace_bytes});
+    result = call_routine<What>(g, it, condition, workspace{memory + offset, args.workspace_bytes});
+  } else if constexpr (detail::same<Storage, register_storage>) {
+    result = call_routine<What>(g, it, condition, in_registers{});
   } else {
-    result = call_routine<What>(g, it, in_registers{});
+    result = call_routine<What>(g, it, discard{}, in_registers{});
   }
   // The last lane records it, which shows that the status reached more than lane 0.
   if (g.stores() && g.rank() == Group::size - 1) it.record(result);
