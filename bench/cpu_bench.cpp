@@ -38,19 +38,22 @@ double nanoseconds_each(index_t count, Run run) {
   return median(times);
 }
 
-/// posv or gels on a copy of each problem, so that the inputs survive as they do with Shoal.
+/// posv, gesv or gels on a copy of each problem, so that the inputs survive as they do with Shoal.
 void lapack_solve(const row& r, const double* a, const double* b, double* x) {
   const auto m = static_cast<lapack_int>(r.m);
   const auto n = static_cast<lapack_int>(r.n);
   const auto k = static_cast<lapack_int>(r.k);
   std::vector<double> matrix(r.m * r.n);
   std::vector<double> sides(r.m * r.k);
+  std::vector<lapack_int> pivots(r.n);
   std::vector<double> work(64 * (r.n + r.k));
   for (index_t p = 0; p < r.count; ++p) {
     std::copy_n(a + p * r.m * r.n, matrix.size(), matrix.begin());
     std::copy_n(b + p * r.m * r.k, sides.size(), sides.begin());
     if (r.what == routine::solve_spd) {
       LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'L', n, k, matrix.data(), n, sides.data(), n);
+    } else if (r.what == routine::solve) {
+      LAPACKE_dgesv_work(LAPACK_COL_MAJOR, n, k, matrix.data(), n, pivots.data(), sides.data(), n);
     } else {
       LAPACKE_dgels_work(LAPACK_COL_MAJOR, 'N', m, n, k, matrix.data(), m, sides.data(), m,
                          work.data(), static_cast<lapack_int>(work.size()));

@@ -24,7 +24,7 @@ void solve_all(index_t count, const double* a, const double* b, double* x) {
 }
 
 solver find(const row& r) {
-  if (r.type != scalar_type::f64 || r.k != 1) return nullptr;
+  if (r.type != scalar_type::f64 || r.k != 1 || r.what == routine::solve) return nullptr;
   if (r.what == routine::lstsq) {
     if (r.m == 32 && r.n == 4) return solve_all<32, 4>;
     return r.m == 64 && r.n == 8 ? solve_all<64, 8> : nullptr;

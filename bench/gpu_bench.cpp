@@ -7,10 +7,62 @@
 
 namespace shoal::bench {
 
-void run_gpu(const std::vector<row>& rows, report& out) {
+namespace {
+
+constexpr index_t most_one_by_one = 16;
+
+/// Returns the copy bandwidth.
+double begin(const std::string& suite, report& out) {
   const double bandwidth = copy_bandwidth();
-  out.begin("gpu",
+  out.begin(suite,
             name(gpu{}) + ", copying at " + std::to_string(std::lround(bandwidth / 1e6)) + " GB/s");
+  return bandwidth;
+}
+
+/// NaN where a route does not apply, or where it would take far longer than the others.
+double time_route(const workload& work, gpu_workload& data, detail::route way) {
+  using detail::route;
+  detail::job job = work.job(data.at());
+  const index_t entries = job.args.m * job.args.n;
+  if ((way == route::direct && entries > (job.can_compress() ? 1 << 20 : 1 << 16)) ||
+      (way == route::blocked && job.args.m > 16384) ||
+      (way == route::vendor && job.args.problems > most_one_by_one)) {
+    return NAN;
+  }
+  job.way = way;
+  data.poison();
+  const double time = milliseconds(5, [&] { submit(gpu{}, job); });
+  data.check();
+  return time;
+}
+
+}  // namespace
+
+void run_routes(const std::vector<row>& rows, report& out) {
+  using detail::route;
+  const double bandwidth = begin("routes", out);
+  for (const row& r : rows) {
+    const workload work(r);
+    gpu_workload data(work);
+    const double time = milliseconds(11, [&] { work.solve(gpu{}, data.at()); });
+    const double ratio = data.check();
+    const double batched = r.count >= 8 ? vendor_milliseconds(work, peer_form::batched, true) : NAN;
+    const double singly =
+        r.count <= most_one_by_one ? vendor_milliseconds(work, peer_form::one_by_one, true) : NAN;
+    out.add(r.name(), {{"batch", static_cast<double>(r.count)},
+                       {"shoal_ms", time},
+                       {"direct", time_route(work, data, route::direct)},
+                       {"blocked", time_route(work, data, route::blocked)},
+                       {"by_vendor", time_route(work, data, route::vendor)},
+                       {"vendor_ms", std::fmin(batched, singly)},
+                       {"floors", time * bandwidth / r.bytes()},
+                       {"speed_up", std::fmin(batched, singly) / time},
+                       {"residual", ratio}});
+  }
+}
+
+void run_gpu(const std::vector<row>& rows, report& out) {
+  const double bandwidth = begin("gpu", out);
   for (const row& r : rows) {
     const workload work(r);
     gpu_workload data(work);

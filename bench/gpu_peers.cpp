@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <memory>
+#include <tuple>
 
 #include "gpu_timing.hpp"
 #include "gpu_workload.hpp"
@@ -31,6 +32,9 @@ class working_copy {
     check(cudaMemcpyAsync(copy_.data(), original_.data(), copy_.size(), cudaMemcpyDeviceToDevice),
           "cudaMemcpyAsync");
   }
+  T* problem(index_t p) {
+    return reinterpret_cast<T*>(copy_.data() + p * (copy_.size() / pointers_.size()));
+  }
   T** pointers() { return pointers_.data(); }
   std::vector<std::byte> contents() const { return to_host(copy_); }
 
@@ -46,59 +50,137 @@ auto make_handle(Status (*create)(Handle**), Status (*destroy)(Handle*)) {
   return std::unique_ptr<Handle, Status (*)(Handle*)>(handle, destroy);
 }
 
-template <class T, class Potrf, class Potrs, class Gels>
-double time_vendor(const workload& work, Potrf potrf, Potrs potrs, Gels gels) {
-  const row& r = work.shape();
-  const auto m = static_cast<int>(r.m);
-  const auto n = static_cast<int>(r.n);
-  const auto count = static_cast<int>(r.count);
-  working_copy<T> a(work.pool_a(layout::col_major), work.bytes(r.m, r.n), r.count);
-  working_copy<T> b(work.pool_b(layout::col_major), work.bytes(r.m, r.k), r.count);
-  device_array<int> infos(gpu{}, r.count);
-  const auto blas = make_handle(cublasCreate, cublasDestroy);
-  const auto solver = make_handle(cusolverDnCreate, cusolverDnDestroy);
-
-  const auto run = [&] {
-    if (r.what == routine::lstsq) {
-      int info = 0;
-      check(gels(blas.get(), CUBLAS_OP_N, m, n, static_cast<int>(r.k), a.pointers(), m,
-                 b.pointers(), m, &info, infos.data(), count),
-            "gelsBatched");
-      return;
-    }
-    check(potrf(solver.get(), CUBLAS_FILL_MODE_LOWER, n, a.pointers(), n, infos.data(), count),
-          "potrfBatched");
-    check(potrs(solver.get(), CUBLAS_FILL_MODE_LOWER, n, 1, a.pointers(), n, b.pointers(), n,
-                infos.data(), count),
-          "potrsBatched");
-  };
-  const double time = milliseconds(7, run, [&] {
-    a.restore();
-    b.restore();
-  });
-  work.check("the vendor", b.contents(), r.m, layout::col_major);
-  return time;
+/// The vendor's functions for one type.
+template <class T>
+auto functions() {
+  if constexpr (std::is_same_v<T, float>) {
+    return std::tuple(cusolverDnSpotrfBatched, cusolverDnSpotrsBatched, cublasSgetrfBatched,
+                      cublasSgetrsBatched, cublasSgelsBatched, cusolverDnSormqr, cublasStrsv,
+                      CUDA_R_32F, CUBLAS_OP_T);
+  } else if constexpr (std::is_same_v<T, double>) {
+    return std::tuple(cusolverDnDpotrfBatched, cusolverDnDpotrsBatched, cublasDgetrfBatched,
+                      cublasDgetrsBatched, cublasDgelsBatched, cusolverDnDormqr, cublasDtrsv,
+                      CUDA_R_64F, CUBLAS_OP_T);
+  } else if constexpr (std::is_same_v<T, cuComplex>) {
+    return std::tuple(cusolverDnCpotrfBatched, cusolverDnCpotrsBatched, cublasCgetrfBatched,
+                      cublasCgetrsBatched, cublasCgelsBatched, cusolverDnCunmqr, cublasCtrsv,
+                      CUDA_C_32F, CUBLAS_OP_C);
+  } else {
+    return std::tuple(cusolverDnZpotrfBatched, cusolverDnZpotrsBatched, cublasZgetrfBatched,
+                      cublasZgetrsBatched, cublasZgelsBatched, cusolverDnZunmqr, cublasZtrsv,
+                      CUDA_C_64F, CUBLAS_OP_C);
+  }
 }
+
+template <class T>
+class peer {
+ public:
+  explicit peer(const workload& work) : work_(work) {}
+
+  double time(peer_form form, bool with_copy) {
+    const auto restore = [&] {
+      a_.restore();
+      b_.restore();
+    };
+    const auto run = [&] {
+      if (with_copy) restore();
+      form == peer_form::batched ? run_batched() : run_one_by_one();
+    };
+    const double taken = with_copy ? milliseconds(5, run) : milliseconds(7, run, restore);
+    work_.check("the vendor", b_.contents(), m_, layout::col_major);
+    return taken;
+  }
+
+ private:
+  void run_batched() {
+    const auto [potrf, potrs, getrf, getrs, gels, ormqr, trsv, type, adjoint] = functions<T>();
+    int info = 0;
+    auto* const pivots = reinterpret_cast<int*>(pivots_.data());
+    if (what_ == routine::lstsq) {
+      check(gels(blas_.get(), CUBLAS_OP_N, m_, n_, k_, a_.pointers(), m_, b_.pointers(), m_, &info,
+                 infos_.data(), count_),
+            "gelsBatched");
+    } else if (what_ == routine::solve) {
+      check(getrf(blas_.get(), n_, a_.pointers(), n_, pivots, infos_.data(), count_),
+            "getrfBatched");
+      check(getrs(blas_.get(), CUBLAS_OP_N, n_, k_, a_.pointers(), n_, pivots, b_.pointers(), n_,
+                  &info, count_),
+            "getrsBatched");
+    } else {
+      check(potrf(solver_.get(), lower_, n_, a_.pointers(), n_, infos_.data(), count_),
+            "potrfBatched");
+      check(potrs(solver_.get(), lower_, n_, 1, a_.pointers(), n_, b_.pointers(), n_, infos_.data(),
+                  count_),
+            "potrsBatched");
+    }
+  }
+
+  void run_one_by_one() {
+    const auto [potrf, potrs, getrf, getrs, gels, ormqr, trsv, type, adjoint] = functions<T>();
+    // More than any of them asks for.
+    if (room_.size() == 0) room_ = device_array<T>(gpu{}, 2 * std::size_t{1} * m_ * n_ + (1 << 24));
+    const std::size_t bytes = room_.size() * sizeof(T);
+    cusolverDnHandle_t s = solver_.get();
+    cusolverDnParams_t p = parameters_.get();
+    int* const info = infos_.data();
+    for (int i = 0; i < count_; ++i) {
+      T* const a = a_.problem(i);
+      T* const b = b_.problem(i);
+      if (what_ == routine::lstsq) {
+        check(cusolverDnXgeqrf(s, p, m_, n_, type, a, m_, type, tau_.data(), type, room_.data(),
+                               bytes, host_room_.data(), host_room_.size(), info),
+              "geqrf");
+        check(ormqr(s, CUBLAS_SIDE_LEFT, adjoint, m_, 1, n_, a, m_, tau_.data(), b, m_,
+                    room_.data(), static_cast<int>(room_.size()), info),
+              "ormqr");
+        check(trsv(blas_.get(), CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, n_, a,
+                   m_, b, 1),
+              "trsv");
+      } else if (what_ == routine::solve) {
+        check(cusolverDnXgetrf(s, p, n_, n_, type, a, n_, pivots_.data(), type, room_.data(), bytes,
+                               host_room_.data(), host_room_.size(), info),
+              "getrf");
+        check(cusolverDnXgetrs(s, p, CUBLAS_OP_N, n_, 1, type, a, n_, pivots_.data(), type, b, n_,
+                               info),
+              "getrs");
+      } else {
+        check(cusolverDnXpotrf(s, p, lower_, n_, type, a, n_, type, room_.data(), bytes,
+                               host_room_.data(), host_room_.size(), info),
+              "potrf");
+        check(cusolverDnXpotrs(s, p, lower_, n_, 1, type, a, n_, type, b, n_, info), "potrs");
+      }
+    }
+  }
+
+  static constexpr cublasFillMode_t lower_ = CUBLAS_FILL_MODE_LOWER;
+
+  const workload& work_;
+  routine what_ = work_.shape().what;
+  int m_ = static_cast<int>(work_.shape().m), n_ = static_cast<int>(work_.shape().n);
+  int k_ = static_cast<int>(work_.shape().k), count_ = static_cast<int>(work_.shape().count);
+  working_copy<T> a_{work_.pool_a(layout::col_major), work_.bytes(m_, n_), count_};
+  working_copy<T> b_{work_.pool_b(layout::col_major), work_.bytes(m_, k_), count_};
+  device_array<int> infos_ = device_array<int>(gpu{}, count_);
+  device_array<std::int64_t> pivots_ = device_array<std::int64_t>(gpu{}, index_t{n_} * count_);
+  device_array<T> tau_ = device_array<T>(gpu{}, n_), room_;
+  std::vector<std::byte> host_room_ = std::vector<std::byte>(1 << 22);
+  decltype(make_handle(cublasCreate, cublasDestroy)) blas_ =
+      make_handle(cublasCreate, cublasDestroy);
+  decltype(make_handle(cusolverDnCreate, cusolverDnDestroy)) solver_ =
+      make_handle(cusolverDnCreate, cusolverDnDestroy);
+  decltype(make_handle(cusolverDnCreateParams, cusolverDnDestroyParams)) parameters_ =
+      make_handle(cusolverDnCreateParams, cusolverDnDestroyParams);
+};
 
 }  // namespace
 
-double vendor_milliseconds(const workload& work) {
-  if (work.shape().what == routine::solve_spd && work.shape().k != 1) return NAN;
-  switch (work.shape().type) {
-    case scalar_type::f32:
-      return time_vendor<float>(work, cusolverDnSpotrfBatched, cusolverDnSpotrsBatched,
-                                cublasSgelsBatched);
-    case scalar_type::f64:
-      return time_vendor<double>(work, cusolverDnDpotrfBatched, cusolverDnDpotrsBatched,
-                                 cublasDgelsBatched);
-    case scalar_type::c64:
-      return time_vendor<cuComplex>(work, cusolverDnCpotrfBatched, cusolverDnCpotrsBatched,
-                                    cublasCgelsBatched);
-    case scalar_type::c128:
-      break;
-  }
-  return time_vendor<cuDoubleComplex>(work, cusolverDnZpotrfBatched, cusolverDnZpotrsBatched,
-                                      cublasZgelsBatched);
+double vendor_milliseconds(const workload& work, peer_form form, bool with_copy) {
+  const row& r = work.shape();
+  if (r.k != 1 && (r.what == routine::solve_spd || form == peer_form::one_by_one)) return NAN;
+  if (r.type == scalar_type::f32) return peer<float>(work).time(form, with_copy);
+  if (r.type == scalar_type::f64) return peer<double>(work).time(form, with_copy);
+  if (r.type == scalar_type::c64) return peer<cuComplex>(work).time(form, with_copy);
+  return peer<cuDoubleComplex>(work).time(form, with_copy);
 }
 
 }  // namespace shoal::bench

@@ -5,8 +5,14 @@
 
 namespace shoal::bench {
 
-/// The checked time of potrfBatched + potrsBatched, or of gelsBatched; NaN where they do not take
-/// the row. They get column-major data, and the copy that restores their input is not timed.
-double vendor_milliseconds(const workload& work);
+enum class peer_form {
+  batched,     ///< potrfBatched + potrsBatched, getrfBatched + getrsBatched, or gelsBatched.
+  one_by_one,  ///< potrf + potrs, getrf + getrs, or geqrf + ormqr + trsv.
+};
+
+/// The checked time on column-major data; NaN where the form does not take the row. `with_copy`
+/// includes the copy that keeps the input.
+double vendor_milliseconds(const workload& work, peer_form form = peer_form::batched,
+                           bool with_copy = false);
 
 }  // namespace shoal::bench

@@ -18,11 +18,12 @@ constexpr const char* usage = R"(Usage: shoal-bench [options]
 
 Times Shoal, the vendor's routine and the memory floor in one run, and checks every result.
 
-  --suite NAME    gpu, cpu, latency or first-call; may be repeated. The default is gpu, or cpu
-                  when there is no GPU
+  --suite NAME    gpu, routes (large sizes), cpu, latency or first-call; may be repeated. The
+                  default is gpu, or cpu when there is no GPU
   --filter REGEX  only the rows whose name matches, such as 'lstsq f32.*col'
   --shape SHAPE   this shape in place of the built-in rows, such as solve_spd,f32,20 or
-                  lstsq,f64,100x10,4 (four right-hand sides); may be repeated
+                  lstsq,f64,100x10,4 (four right-hand sides) or solve,f64,900@2 (a batch of two);
+                  may be repeated
   --json FILE     also write the results as JSON
   --tune FILE     try every plan for the rows, and write the tuning table to FILE, normally
                   src/cuda/tuning_table.inc; rebuild to use it
@@ -38,8 +39,10 @@ struct options {
   std::string json, table;
   bool help = false;
 
-  std::vector<row> rows(const std::vector<row>& built_in) const {
-    std::vector<row> chosen = shapes.empty() ? built_in : shapes;
+  std::vector<row> rows(const std::string& suite) const {
+    std::vector<row> chosen = shapes;
+    if (chosen.empty())
+      chosen = suite == "cpu" ? cpu_rows() : suite == "routes" ? large_rows() : gpu_rows();
     std::erase_if(chosen, [&](const row& r) { return !std::regex_search(r.name(), filter); });
     if (chosen.empty()) throw error("--filter matches no row");
     return chosen;
@@ -65,8 +68,9 @@ options parse(int argc, char** argv) {
       for (const row& r : custom_rows(value)) chosen.shapes.push_back(r);
     }
     if (code == 's') {
-      if (!std::regex_match(value, std::regex("gpu|cpu|latency|first-call"))) {
-        throw error("--suite is \"" + value + "\"; expected gpu, cpu, latency or first-call");
+      if (!std::regex_match(value, std::regex("gpu|routes|cpu|latency|first-call"))) {
+        throw error("--suite is \"" + value +
+                    "\"; expected gpu, routes, cpu, latency or first-call");
       }
       chosen.suites.push_back(value);
     }
@@ -81,19 +85,19 @@ options parse(int argc, char** argv) {
     chosen.suites.emplace_back(gpu_available() ? "gpu" : "cpu");
   }
   if (!chosen.table.empty()) chosen.suites.emplace_back("tune");
-  for (const std::string& suite : chosen.suites)
-    chosen.rows(suite == "cpu" ? cpu_rows() : gpu_rows());
+  for (const std::string& suite : chosen.suites) chosen.rows(suite);
   return chosen;
 }
 
 void run(const std::string& suite, const options& chosen, report& out) {
-  if (suite == "cpu") return run_cpu(chosen.rows(cpu_rows()), out);
+  if (suite == "cpu") return run_cpu(chosen.rows(suite), out);
   synchronize(gpu{});  // Says why, if there is no GPU.
 #if defined(SHOAL_HAS_CUDA)
-  if (suite == "gpu") run_gpu(chosen.rows(gpu_rows()), out);
+  if (suite == "gpu") run_gpu(chosen.rows(suite), out);
+  if (suite == "routes") run_routes(chosen.rows(suite), out);
   if (suite == "latency") run_latency(out);
-  if (suite == "first-call") run_first_call(chosen.rows(gpu_rows()), out);
-  if (suite == "tune") tune(chosen.rows(gpu_rows()), chosen.table, out);
+  if (suite == "first-call") run_first_call(chosen.rows(suite), out);
+  if (suite == "tune") tune(chosen.rows(suite), chosen.table, out);
 #endif
 }
 

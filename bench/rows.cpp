@@ -13,6 +13,10 @@ row spd(scalar_type type, index_t n, int log_count, double target) {
   return {routine::solve_spd, type, n, n, 1, index_t{1} << log_count, target};
 }
 
+row general(scalar_type type, index_t n, int log_count, double target) {
+  return {routine::solve, type, n, n, 1, index_t{1} << log_count, target};
+}
+
 row fit(scalar_type type, index_t m, index_t n, int log_count, double target) {
   return {routine::lstsq, type, m, n, 1, index_t{1} << log_count, target};
 }
@@ -42,11 +46,20 @@ double row::bytes() const {
 }
 
 std::vector<row> gpu_rows() {
-  return in_both_orders({spd(f64, 6, 20, 1.2), spd(f32, 16, 18, 1.3), spd(f32, 32, 16, 2),
-                         spd(f64, 16, 18, 1.15), spd(f64, 32, 16, 1.2), spd(f32, 64, 14, 2.8),
-                         spd(f64, 64, 14, 3), spd(f32, 128, 12, 4.5), fit(f32, 32, 4, 20, 1.4),
-                         fit(f64, 64, 8, 18, 1.5), fit(f32, 256, 16, 15, 2.2),
-                         fit(f32, 1024, 32, 12, 5)});
+  return in_both_orders(
+      {spd(f64, 6, 20, 1.2), spd(f32, 16, 18, 1.3), spd(f32, 32, 16, 2), spd(f64, 16, 18, 1.15),
+       spd(f64, 32, 16, 1.2), spd(f32, 64, 14, 2.8), spd(f64, 64, 14, 3), spd(f32, 128, 12, 4.5),
+       general(f64, 6, 20, 1.3), general(f32, 16, 18, 2.1), general(f32, 32, 16, 3.5),
+       general(f32, 64, 14, 7), general(f32, 128, 12, 12), fit(f32, 32, 4, 20, 1.4),
+       fit(f64, 64, 8, 18, 1.5), fit(f32, 256, 16, 15, 2.2), fit(f32, 1024, 32, 12, 5)});
+}
+
+std::vector<row> large_rows() {
+  return {spd(f32, 320, 10, 0),       spd(f64, 256, 10, 0),       spd(f64, 1024, 4, 0),
+          spd(f64, 4096, 0, 0),       general(f32, 256, 11, 0),   general(f64, 256, 10, 0),
+          general(f32, 512, 9, 0),    general(f64, 1024, 4, 0),   general(f64, 1024, 0, 0),
+          general(f64, 4096, 0, 0),   fit(f64, 512, 128, 9, 0),   fit(f64, 2048, 512, 0, 0),
+          fit(f32, 1 << 22, 8, 0, 0), fit(f64, 1 << 19, 32, 0, 0)};
 }
 
 std::vector<row> cpu_rows() {
@@ -55,28 +68,33 @@ std::vector<row> cpu_rows() {
 }
 
 std::vector<row> custom_rows(const std::string& description) {
-  const std::string size = "([1-9][0-9]{0,6})";
-  const std::regex form("(?:solve_spd|(lstsq)),(f32|f64|c64|c128),(?:" + size + "x)?" + size +
-                        "(?:," + size + ")?");
+  const std::string size = "([1-9][0-9]{0,7})";
+  const std::regex form("(solve|solve_spd|lstsq),(f32|f64|c64|c128),(?:" + size + "x)?" + size +
+                        "(?:," + size + ")?(?:@" + size + ")?");
   std::smatch found;
-  if (!std::regex_match(description, found, form) || found[1].matched != found[3].matched) {
+  if (!std::regex_match(description, found, form) || (found[1] == "lstsq") != found[3].matched) {
     throw error("--shape is \"" + description +
                 "\"; expected something like solve_spd,f32,20 or lstsq,f64,100x10,4");
   }
+  constexpr std::array routines{routine::solve, routine::solve_spd, routine::lstsq};
   constexpr std::array types{f32, f64, c64, c128};
-  const scalar_type type = *std::ranges::find(types, found.str(2), short_name);
-  const index_t n = std::stoll(found[4]);
-  row r{found[1].matched ? routine::lstsq : routine::solve_spd,
-        type,
-        found[3].matched ? std::stoll(found[3]) : n,
+  const auto number = [&](int group, index_t otherwise) {
+    return found[group].matched ? std::stoll(found[group]) : otherwise;
+  };
+  const index_t n = number(4, 0);
+  row r{*std::ranges::find(routines, found.str(1), [](routine what) { return detail::name(what); }),
+        *std::ranges::find(types, found.str(2), short_name),
+        number(3, n),
         n,
-        found[5].matched ? std::stoll(found[5]) : 1,
+        number(5, 1),
         1};
   constexpr double batch_bytes = 4e8;
-  if (r.bytes() > batch_bytes / 16 || r.m < r.n) {
-    throw error("--shape is \"" + description + "\"; expected m >= n and at most 25 MB a problem");
+  const double each = r.bytes();
+  r.count = number(6, static_cast<index_t>(batch_bytes / each));
+  if (each > batch_bytes || each * static_cast<double>(r.count) > 10 * batch_bytes || r.m < r.n) {
+    throw error("--shape is \"" + description +
+                "\"; expected m >= n, at most 400 MB a problem and 4 GB in all");
   }
-  r.count = static_cast<index_t>(batch_bytes / r.bytes());
   return in_both_orders({r});
 }
 

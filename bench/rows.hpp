@@ -14,7 +14,7 @@ using reference::layout;
 using reference::short_name;
 
 struct row {
-  routine what;  ///< solve_spd or lstsq.
+  routine what;  ///< solve, solve_spd or lstsq.
   scalar_type type;
   index_t m, n, k;
   index_t count;
@@ -31,9 +31,11 @@ struct row {
 /// The rows that have speed targets, in both memory orders.
 std::vector<row> gpu_rows();
 std::vector<row> cpu_rows();
+/// Sizes past the registers, for the choice of route.
+std::vector<row> large_rows();
 
-/// Both orders of "routine,type,size[,sides]", such as "lstsq,f32,100x10,4", in a batch of about
-/// 400 MB.
+/// Both orders of "routine,type,size[,sides][@batch]", such as "lstsq,f32,100x10,4". The default
+/// batch has about 400 MB.
 std::vector<row> custom_rows(const std::string& description);
 
 }  // namespace shoal::bench

@@ -8,6 +8,8 @@ namespace shoal::bench {
 
 void run_cpu(const std::vector<row>& rows, report& out);
 void run_gpu(const std::vector<row>& rows, report& out);
+/// Shoal by each route, beside the faster of the vendor's batched and single routines.
+void run_routes(const std::vector<row>& rows, report& out);
 
 /// One 6 x 6 SPD solve in double precision, inside a kernel and as a host call.
 void run_latency(report& out);

@@ -1,6 +1,7 @@
 #include "workload.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "reference/random.hpp"
 #include "reference/ratios.hpp"
@@ -17,12 +18,24 @@ std::vector<std::byte> packed(scalar_type type, layout order,
   return {stored.bytes().begin(), stored.bytes().end()};
 }
 
+reference::matrix random_matrix(const row& r, reference::generator& random) {
+  if (r.what != routine::solve_spd) return random.normal(r.m, r.n);
+  if (r.n <= 128) return random.spd(r.n);
+  // Without a factorisation: the other entries move an eigenvalue by at most about 3 sqrt(n).
+  reference::matrix a = random.normal(r.n, r.n);
+  for (index_t j = 0; j < r.n; ++j) {
+    a(j, j) = std::ceil(4 * std::sqrt(r.n));
+    for (index_t i = 0; i < j; ++i) a(i, j) = std::conj(a(j, i));
+  }
+  return a;
+}
+
 }  // namespace
 
 workload::workload(const row& r) : row_(r) {
   reference::generator random(r.type, 1);
-  for (index_t p = 0; p < std::min(pool_size, r.count); ++p) {
-    a_.push_back(r.what == routine::lstsq ? random.normal(r.m, r.n) : random.spd(r.n));
+  for (index_t p = 0; p < std::min(r.m * r.n > 50000 ? 3 : pool_size, r.count); ++p) {
+    a_.push_back(random_matrix(r, random));
     b_.push_back(random.normal(r.m, r.k));
   }
 }
@@ -51,9 +64,9 @@ detail::job_operands workload::operands(const buffers& at) const {
 detail::job workload::job(const buffers& at) const { return make_job(row_.what, operands(at)); }
 
 void workload::solve(executor where, const buffers& at) const {
-  const auto [a, b, x, y, statuses, ranks, rcond] = operands(at);
+  const auto [a, b, x, y, statuses, ranks, rcond, indices, estimates] = operands(at);
   const auto count = static_cast<std::size_t>(row_.count);
-  if (row_.what == routine::solve_spd) {
+  if (row_.what != routine::lstsq) {
     detail::batch_square_system(where, row_.what, a, b, x, {statuses, count});
   } else {
     const detail::any_batch rss{y.data, y.type, y.count, row_.k, 1, row_.k, 1, 1};

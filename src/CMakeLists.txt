@@ -1,7 +1,10 @@
 add_library(shoal
   batch/checker.cpp batch/cholesky.cpp batch/job.cpp batch/lstsq.cpp batch/lu.cpp batch/qr.cpp
   batch/region.cpp batch/square_system.cpp
-  cpu/backend.cpp cpu/instruction_set.cpp cpu/scalar_kernels.cpp cpu/threads.cpp)
+  cpu/backend.cpp cpu/engine.cpp cpu/instruction_set.cpp cpu/lapack.cpp cpu/scalar_kernels.cpp
+  cpu/threads.cpp dynamic/library.cpp
+  staged/elimination.cpp staged/lstsq.cpp staged/qr.cpp staged/reflectors.cpp staged/routines.cpp
+  staged/square.cpp staged/wave.cpp)
 add_library(shoal::shoal ALIAS shoal)
 set_target_properties(shoal PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(shoal PUBLIC shoal::headers PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
@@ -39,7 +42,8 @@ endif()
 if(SHOAL_HAS_CUDA)
   set(include_root ${PROJECT_SOURCE_DIR}/include)
   file(GLOB kernel_headers CONFIGURE_DEPENDS ${include_root}/shoal/core/*.hpp
-       ${include_root}/shoal/ops/*.hpp ${include_root}/shoal/kernels/*.hpp)
+       ${include_root}/shoal/ops/*.hpp ${include_root}/shoal/kernels/*.hpp
+       ${include_root}/shoal/steps/*.hpp)
   list(APPEND kernel_headers ${include_root}/shoal/shoal.hpp)
   set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp)
   add_custom_command(OUTPUT ${embedded} VERBATIM
@@ -47,9 +51,9 @@ if(SHOAL_HAS_CUDA)
             -DOUTPUT=${embedded} -P ${PROJECT_SOURCE_DIR}/cmake/embed_headers.cmake
     DEPENDS ${kernel_headers} ${PROJECT_SOURCE_DIR}/cmake/embed_headers.cmake)
   target_sources(shoal PRIVATE ${embedded}
-    cuda/compiler.cpp cuda/context.cpp cuda/disk_cache.cpp cuda/driver.cpp cuda/kernel_spec.cpp
-    cuda/library.cpp cuda/memory.cpp cuda/modules.cpp cuda/plan.cpp cuda/schedule.cpp
-    cuda/tuning.cpp)
+    cuda/backend.cpp cuda/compiler.cpp cuda/context.cpp cuda/disk_cache.cpp cuda/driver.cpp
+    cuda/engine.cpp cuda/kernel_spec.cpp cuda/library.cpp cuda/memory.cpp cuda/modules.cpp
+    cuda/plan.cpp cuda/route.cpp cuda/schedule.cpp cuda/scratch.cpp cuda/tuning.cpp cuda/vendor.cpp)
   target_include_directories(shoal_internal SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(shoal_internal INTERFACE SHOAL_HAS_CUDA)
   set_source_files_properties(cuda/library.cpp PROPERTIES

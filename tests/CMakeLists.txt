@@ -17,7 +17,8 @@ add_executable(shoal-tests
   core/drivers_test.cpp core/group_test.cpp core/view_test.cpp
   routines/condition_test.cpp routines/hard_inputs_test.cpp routines/orthogonal_test.cpp
   routines/pivoting_test.cpp routines/square_test.cpp
-  host/arguments_test.cpp host/cpu_test.cpp host/large_test.cpp host/real_data_test.cpp)
+  host/any_size_test.cpp host/arguments_test.cpp host/cpu_test.cpp host/large_test.cpp
+  host/real_data_test.cpp)
 target_include_directories(shoal-tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(shoal-tests PRIVATE shoal shoal_reference Boost::context Eigen3::Eigen
                       GTest::gtest_main)
@@ -32,8 +33,8 @@ endforeach()
 
 if(SHOAL_HAS_CUDA)
   target_sources(shoal-tests PRIVATE cuda/check_test.cpp cuda/compile_test.cpp
-    cuda/disk_cache_test.cpp cuda/memory_test.cpp cuda/nvcc_test.cu cuda/streams_test.cpp
-    ../bench/rows.cpp)
+    cuda/disk_cache_test.cpp cuda/memory_test.cpp cuda/nvcc_test.cu cuda/steps_test.cpp
+    cuda/streams_test.cpp    ../bench/rows.cpp)
   target_include_directories(shoal-tests PRIVATE ../bench)
   set_source_files_properties(cuda/compile_test.cpp PROPERTIES COMPILE_DEFINITIONS
     "SHOAL_NVCC=\"${CMAKE_CUDA_COMPILER}\";SHOAL_INCLUDE_DIR=\"${PROJECT_SOURCE_DIR}/include\"")

@@ -114,12 +114,23 @@ void checker::check_pointer(const argument& arg) const {
   }
   if (where_.prepares_only()) return;
   if (data == nullptr) refuse(arg.label, "is a null pointer", "memory for " + sizes(arg.view));
-  if (where_.on_gpu() && !cuda::device_can_reach(data, where_.device())) {
-    refuse(arg.label, "is host memory or another GPU's", "memory that the stream's GPU can reach");
-  }
   if (!where_.on_gpu() && !cuda::host_can_reach(data)) {
     refuse(arg.label, "is device memory", "host memory for shoal::cpu");
   }
+}
+
+void checker::submit(const job_operands& operands) const {
+  if (where_.on_gpu() && !where_.prepares_only()) {
+    std::array<const void*, most_arguments> addresses{};
+    for (std::size_t i = 0; i < seen_count_; ++i)
+      addresses.at(i) = seen_.at(i).memory.empty() ? nullptr : seen_.at(i).view.data;
+    if (const std::size_t stray = cuda::first_unreachable(addresses, where_.device());
+        stray < seen_count_) {
+      refuse(seen_.at(stray).label, "is host memory or another GPU's",
+             "memory that the stream's GPU can reach");
+    }
+  }
+  detail::submit(where_, make_job(what_, operands));
 }
 
 void checker::check_last_is_apart(std::string_view in_place) const {

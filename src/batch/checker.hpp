@@ -34,10 +34,15 @@ class checker {
     add_list(label, values.data(), values.size());
   }
 
+  /// Makes the last checks, and runs the job.
+  void submit(const job_operands& operands) const;
+
   [[noreturn]] void refuse(std::string_view label, const std::string& was,
                            const std::string& expected) const;
 
  private:
+  static constexpr std::size_t most_arguments = 6;
+
   struct argument {
     std::string_view label;
     any_batch view;
@@ -53,7 +58,7 @@ class checker {
   executor where_;
   routine what_;
   any_batch leading_;
-  std::array<argument, 6> seen_;
+  std::array<argument, most_arguments> seen_;
   std::size_t seen_count_ = 0;
 };
 

@@ -8,7 +8,7 @@ void batch_cholesky(executor where, const any_batch& a, const any_batch& l,
   check.require_square();
   check.output("l", l, a.rows, a.rows, "a");
   check.per_problem("statuses", statuses);
-  submit(where, make_job(routine::cholesky, {.a = a, .x = l, .statuses = statuses.data()}));
+  check.submit({.a = a, .x = l, .statuses = statuses.data()});
 }
 
 }  // namespace shoal::detail

@@ -16,31 +16,48 @@ constexpr index_t max_order = 4096;
 /// For the routines that hold a whole matrix at once.
 constexpr index_t max_held_bytes = index_t{1} << 29;
 
+/// The BLAS counts in 32 bits, and working copies are padded.
+constexpr index_t max_vendor_side = 2000000000;
+
 operand operand_of(const any_batch& v) {
   // An empty operand may be a null pointer, which no offset may be added to.
   if (v.rows == 0 || v.cols == 0) return {v.data, 0, 0, 0};
   return {v.data, v.count > 1 ? v.batch_stride : 0, v.row_stride, v.col_stride};
 }
 
-void check_limits(const job& work) {
-  const auto refuse = [&](const std::string& expected) {
-    throw error("shoal::" + std::string(name(work.what)) + ": the matrix is " +
-                std::to_string(work.args.m) + " x " + std::to_string(work.args.n) + "; expected " +
-                expected);
-  };
-  const index_t shorter = std::min(work.args.m, work.args.n);
-  const index_t longer = std::max(work.args.m, work.args.n);
-  if (shorter > max_order) refuse("its shorter side to be at most " + std::to_string(max_order));
-  if (!work.is_tall_lstsq() &&
-      longer > max_held_bytes / bytes_of(work.type) / std::max<index_t>(shorter, 1)) {
-    refuse("at most " + std::to_string(max_held_bytes >> 20) + " MiB a matrix");
-  }
-}
-
 }  // namespace
 
 bool job::is_long() const {
   return is_tall_lstsq() && real_type(type) == scalar_type::f32 && args.m > float_segment_rows;
+}
+
+bool job::fits_one_group() const {
+  return shorter_side() <= max_order &&
+         (is_tall_lstsq() ||
+          longer_side() <= max_held_bytes / bytes_of(type) / std::max<index_t>(shorter_side(), 1));
+}
+
+bool job::can_compress() const {
+  // Past this, a factor does not fit a warp's registers.
+  return is_tall_lstsq() && args.n >= 1 && args.n <= 32 && args.k <= 8;
+}
+
+void job::settle_route(std::string_view missing) {
+  if (!missing.empty()) way = route::direct;
+  if (way == route::direct && !fits_one_group()) {
+    refuse_size("its shorter side to be at most " + std::to_string(max_order) + " and at most " +
+                std::to_string(max_held_bytes >> 20) + " MiB a matrix" +
+                (missing.empty() ? "" : ", because " + std::string(missing)));
+  }
+  if ((way == route::blocked || way == route::vendor) && longer_side() > max_vendor_side - args.k) {
+    refuse_size("each side, with the right-hand sides added, to be at most " +
+                std::to_string(max_vendor_side));
+  }
+}
+
+void job::refuse_size(const std::string& expected) const {
+  throw error("shoal::" + std::string(name(what)) + ": the matrix is " + std::to_string(args.m) +
+              " x " + std::to_string(args.n) + "; expected " + expected);
 }
 
 job make_job(routine what, const job_operands& operands) {
@@ -67,11 +84,10 @@ job make_job(routine what, const job_operands& operands) {
 }
 
 void submit(executor where, const job& work) {
-  check_limits(work);
   if (where.on_gpu()) {
     cuda::run(work, where);
-  } else if (!where.prepares_only()) {
-    host::run(work);
+  } else {
+    host::run(work, where);
   }
 }
 
@@ -119,6 +135,11 @@ std::string_view name(routine what) {
                                     "pivoted_qr",
                                     "lstsq"};
   return names.at(static_cast<std::size_t>(what));
+}
+
+std::string_view name(route way) {
+  static constexpr std::array names{"automatic", "direct", "blocked", "vendor", "compressed"};
+  return names.at(static_cast<std::size_t>(way));
 }
 
 }  // namespace shoal::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "shoal/batch.hpp"
@@ -10,10 +11,23 @@
 
 namespace shoal::detail {
 
+/// How a job is done. All but `direct` are staged: they work on copies, in steps.
+enum class route {
+  automatic,   ///< The back end chooses.
+  direct,      ///< One group for each problem, on the caller's memory.
+  blocked,     ///< Panels of our own and the vendor's products, on many problems at once.
+  vendor,      ///< cuSOLVER or LAPACK, on one problem after another.
+  compressed,  ///< Very tall least squares: many groups reduce the rows of each problem.
+};
+
 struct job {
   routine what;
   scalar_type type;
   arguments args;
+  route way = route::automatic;
+
+  index_t shorter_side() const { return lesser(args.m, args.n); }
+  index_t longer_side() const { return greater(args.m, args.n); }
 
   bool is_tall_lstsq() const { return what == routine::lstsq && args.m >= args.n; }
   bool is_qr() const { return what == routine::qr || what == routine::pivoted_qr; }
@@ -21,6 +35,14 @@ struct job {
   bool factors_by_lu() const { return what == routine::lu_factor || what == routine::solve; }
   /// Whether least squares merges float factors in double precision.
   bool is_long() const;
+  /// Whether the direct route can take it.
+  bool fits_one_group() const;
+  bool can_compress() const;
+
+  /// Falls back on the direct route if `way` needs a library that is `missing`, and refuses sizes
+  /// past the limits.
+  void settle_route(std::string_view missing);
+  [[noreturn]] void refuse_size(const std::string& expected) const;
 };
 
 /// The operands of a job. Those that a routine lacks stay empty; rss is a batch of rows.
@@ -35,7 +57,7 @@ struct job_operands {
 
 job make_job(routine what, const job_operands& operands);
 
-/// Runs a job on its back end, after refusing sizes past the limits.
+/// Runs a job on its back end.
 void submit(executor where, const job& work);
 
 /// Cuts the right-hand sides into equal chunks of at most `width` columns.
@@ -61,6 +83,10 @@ constexpr scalar_type real_type(scalar_type type) {
   return type == scalar_type::c128 ? scalar_type::f64 : type;
 }
 
+constexpr scalar_type widened_type(scalar_type type) {
+  return type == real_type(type) ? scalar_type::f64 : scalar_type::c128;
+}
+
 /// Calls `use` with a value of the given type.
 template <class Use>
 auto with_scalar(scalar_type type, Use use) {
@@ -72,5 +98,6 @@ auto with_scalar(scalar_type type, Use use) {
 
 std::string_view name(scalar_type type);
 std::string_view name(routine what);
+std::string_view name(route way);
 
 }  // namespace shoal::detail

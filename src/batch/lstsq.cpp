@@ -17,8 +17,7 @@ void batch_lstsq(executor where, const any_batch& a, const any_batch& b, const a
 
   const any_batch rss_rows{rss.data, rss.type,         rss.count, 1,
                            rss.rows, rss.batch_stride, 0,         rss.row_stride};
-  submit(where,
-         make_job(routine::lstsq, {a, b, x, rss_rows, statuses.data(), ranks.data(), rcond}));
+  check.submit({a, b, x, rss_rows, statuses.data(), ranks.data(), rcond});
 }
 
 }  // namespace shoal::detail

@@ -9,8 +9,7 @@ void batch_lu_factor(executor where, const any_batch& a, const any_batch& lu,
   check.output("lu", lu, a.rows, a.rows, "a");
   check.index_output("pivots", pivots, a.rows);
   check.per_problem("statuses", statuses);
-  submit(where, make_job(routine::lu_factor,
-                         {.a = a, .x = lu, .statuses = statuses.data(), .indices = pivots}));
+  check.submit({.a = a, .x = lu, .statuses = statuses.data(), .indices = pivots});
 }
 
 void batch_lu_solve(executor where, const any_batch& lu, const any_batch& pivots,
@@ -21,9 +20,7 @@ void batch_lu_solve(executor where, const any_batch& lu, const any_batch& pivots
   check.input("b", b, lu.rows, b.cols);
   check.output("x", x, lu.rows, b.cols, "b");
   check.per_problem("statuses", statuses);
-  submit(where,
-         make_job(routine::lu_solve,
-                  {.a = lu, .b = b, .x = x, .statuses = statuses.data(), .indices = pivots}));
+  check.submit({.a = lu, .b = b, .x = x, .statuses = statuses.data(), .indices = pivots});
 }
 
 }  // namespace shoal::detail

@@ -12,7 +12,7 @@ void submit_qr(executor where, routine what, const job_operands& at, std::span<s
   check.output("r", at.y, p, at.a.cols, "a");
   if (what == routine::pivoted_qr) check.index_output("permutation", at.indices, at.a.cols);
   check.per_problem("statuses", statuses);
-  submit(where, make_job(what, at));
+  check.submit(at);
 }
 
 }  // namespace

@@ -14,12 +14,12 @@ void batch_square_system(executor where, routine solver, const any_batch& a, con
   check.output("x", x, a.rows, b.cols, "b");
   check.per_problem("statuses", statuses);
   if (conditions.wanted) check.real_output("conditions", conditions.values, 1, 1);
-  submit(where, make_job(solver, {.a = a,
-                                  .b = b,
-                                  .x = x,
-                                  .y = conditions.values,
-                                  .statuses = statuses.data(),
-                                  .estimates = conditions.wanted}));
+  check.submit({.a = a,
+                .b = b,
+                .x = x,
+                .y = conditions.values,
+                .statuses = statuses.data(),
+                .estimates = conditions.wanted});
 }
 
 }  // namespace shoal::detail

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "cpu/engine.hpp"
 #include "cpu/threads.hpp"
 #include "shoal/kernels/drivers.hpp"
 
@@ -46,10 +47,27 @@ void merge(const arguments& args, status* statuses) {
   for (index_t p = 0; p < args.problems; ++p) merge_chunks<T>(thread{}, args, p, statuses);
 }
 
+route preferred_route(const job& work) {
+  const bool few = work.args.problems < 64;
+  if (work.shorter_side() == 0) return route::direct;
+  if (work.can_compress() && few && work.args.m > 16384) return route::compressed;
+  const index_t most_direct = few && work.longer_side() > 8192 ? 32 : 64;
+  return work.shorter_side() <= most_direct && work.fits_one_group() ? route::direct
+                                                                     : route::vendor;
+}
+
 }  // namespace
 
-void run(job work) {
+void run(job work, executor where) {
   if (work.args.problems == 0) return;
+  if (work.way == route::automatic) work.way = preferred_route(work);
+  work.settle_route(work.way == route::blocked || work.way == route::vendor ? lapack_failure()
+                                                                            : "");
+  if (where.prepares_only()) return;
+  work.way == route::direct ? run_directly(work) : run_staged(work);
+}
+
+void run_directly(job work) {
   set_chunks(work.args, workspace_chunk_width(work));
   status* const statuses = work.args.statuses;
   std::vector<status> chunk_statuses;

@@ -7,7 +7,9 @@
 
 namespace shoal::detail::host {
 
-void run(job work);
+/// Chooses the route, unless the job names one.
+void run(job work, executor where);
+void run_directly(job work);
 
 /// Takes items [first, last) of a batch, `width` at a time.
 struct kernel {

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <charconv>
 #include <cstdlib>
+#include <exception>
 #include <string>
 #include <system_error>
 #include <thread>
@@ -36,9 +37,14 @@ void for_each_range(index_t count, int threads,
   // Several ranges a thread, claimed in turn, even out problems of unequal cost.
   const index_t length = ceil_div(count, threads == 1 ? 1 : index_t{16} * threads);
   std::atomic<index_t> next{0};
+  std::vector<std::exception_ptr> failures(threads);
   const auto work = [&](int thread) {
-    for (index_t first = next.fetch_add(length); first < count; first = next.fetch_add(length)) {
-      body(thread, first, std::min(first + length, count));
+    try {
+      for (index_t first = next.fetch_add(length); first < count; first = next.fetch_add(length)) {
+        body(thread, first, std::min(first + length, count));
+      }
+    } catch (...) {
+      failures[thread] = std::current_exception();
     }
   };
   std::vector<std::jthread> helpers;
@@ -49,6 +55,10 @@ void for_each_range(index_t count, int threads,
     // The system allows no more threads; those that started share the work.
   }
   work(0);
+  helpers.clear();
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
 }
 
 }  // namespace shoal::detail::host

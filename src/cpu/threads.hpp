@@ -11,7 +11,8 @@ namespace shoal::detail::host {
 /// SHOAL_NUM_THREADS, else the number of processors that this process may use.
 int max_threads();
 
-/// Calls `body(thread, first, last)` on ranges that cover [0, count). `body` must not throw.
+/// Calls `body(thread, first, last)` on ranges that cover [0, count). What it throws is thrown
+/// again once all threads have ended.
 void for_each_range(index_t count, int threads,
                     const std::function<void(int, index_t, index_t)>& body);
 

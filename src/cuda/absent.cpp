@@ -26,8 +26,10 @@ void copy(gpu /*device*/, transfer /*way*/, const void* /*from*/, std::size_t /*
   refuse();
 }
 
-void cuda::run(const job& /*work*/, executor /*where*/) { refuse(); }
-bool cuda::device_can_reach(const void* /*data*/, gpu /*device*/) { refuse(); }
+void cuda::run(job /*work*/, executor /*where*/) { refuse(); }
+std::size_t cuda::first_unreachable(std::span<const void* const> /*addresses*/, gpu /*device*/) {
+  refuse();
+}
 bool cuda::host_can_reach(const void* /*data*/) { return true; }
 
 }  // namespace detail

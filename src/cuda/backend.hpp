@@ -5,10 +5,12 @@
 
 namespace shoal::detail::cuda {
 
-void run(const job& work, executor where);
+/// Chooses the route, unless the job names one.
+void run(job work, executor where);
 
-/// False only when the driver shows that the access would fault.
-bool device_can_reach(const void* data, gpu device);
+/// The place of the first address whose use the driver shows would fault, else their number.
+std::size_t first_unreachable(std::span<const void* const> addresses, gpu device);
+/// False only when the driver shows that it is device memory.
 bool host_can_reach(const void* data);
 
 }  // namespace shoal::detail::cuda

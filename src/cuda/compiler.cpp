@@ -11,17 +11,6 @@
 namespace shoal::detail::cuda {
 namespace {
 
-/// NVRTC 12 is the first with C++20, and a driver runs nothing from a later major version.
-std::vector<std::string> usable_versions() {
-  int newest = CUDA_VERSION;
-  if (const driver_api* api = driver_if_usable()) api->version(&newest);
-  std::vector<std::string> files;
-  for (int major = std::max(newest / 1000, 12); major >= 12; --major) {
-    files.push_back("libnvrtc.so." + std::to_string(major));
-  }
-  return files;
-}
-
 struct nvrtc_api {
   template <class Function>
   struct checked : entry_point<Function> {
@@ -35,7 +24,7 @@ struct nvrtc_api {
 
   [[noreturn]] static void fail(const std::string& call, nvrtcResult code, const std::string& log);
 
-  library from{usable_versions()};
+  library from = open_library(usable_versions("libnvrtc.so."));
   SHOAL_ENTRY_POINT(version, nvrtcVersion);
   SHOAL_ENTRY_POINT(error_string, nvrtcGetErrorString);
   SHOAL_ENTRY_POINT(architecture_count, nvrtcGetNumSupportedArchs);

@@ -38,13 +38,13 @@ CUcontext context_of(CUstream stream) {
   return context != nullptr ? context : primary();
 }
 
+}  // namespace
+
 CUdevice current_device() {
   CUdevice device = 0;
   driver().context_device(&device);
   return device;
 }
-
-}  // namespace
 
 context_scope::context_scope(gpu device) : context_scope(context_of(device.stream)) {}
 

@@ -26,6 +26,21 @@ class context_scope {
   bool pushed_ = false;
 };
 
+/// Setting things up queues nothing, so it need not disturb a capture under way in any thread.
+class relaxed_capture {
+ public:
+  relaxed_capture() { api_.exchange_capture_mode(&mode_); }
+  relaxed_capture(const relaxed_capture&) = delete;
+  relaxed_capture& operator=(const relaxed_capture&) = delete;
+  ~relaxed_capture() { api_.exchange_capture_mode.call(&mode_); }
+
+ private:
+  const driver_api& api_ = driver();
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+CUdevice current_device();
+
 /// Of the current context's device.
 int device_attribute(CUdevice_attribute which);
 device_limits current_limits();

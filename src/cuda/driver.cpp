@@ -1,32 +1,8 @@
 #include "cuda/driver.hpp"
 
-#include <optional>
-
 #include "shoal/executor.hpp"
 
 namespace shoal::detail::cuda {
-namespace {
-
-struct attempt {
-  std::optional<driver_api> api;
-  std::string failure;
-
-  attempt() {
-    try {
-      api.emplace();
-    } catch (const error& e) {
-      failure = e.what();
-    }
-  }
-};
-
-const attempt& first_attempt() {
-  // Never destroyed: device arrays with static lifetime still need the driver at exit.
-  static const attempt* const once = new attempt;
-  return *once;
-}
-
-}  // namespace
 
 driver_api::driver_api() {
   CUdevice device = 0;
@@ -50,13 +26,13 @@ void driver_api::fail(const std::string& call, CUresult code) {
 }
 
 const driver_api* driver_if_usable() {
-  const attempt& loaded = first_attempt();
+  const auto& loaded = load_attempt<driver_api>::once();
   return loaded.api ? &*loaded.api : nullptr;
 }
 
 const driver_api& driver() {
   if (const driver_api* api = driver_if_usable()) return *api;
-  throw error("shoal: no GPU is available: " + first_attempt().failure);
+  throw error("shoal: no GPU is available: " + load_attempt<driver_api>::once().failure);
 }
 
 }  // namespace shoal::detail::cuda

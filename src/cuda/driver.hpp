@@ -23,7 +23,7 @@ class driver_api {
   [[noreturn]] static void fail(const std::string& call, CUresult code);
   std::string words(CUresult code) const;
 
-  library from{{"libcuda.so.1"}};
+  library from = open_library({"libcuda.so.1"});
   SHOAL_ENTRY_POINT(init, cuInit);
   SHOAL_ENTRY_POINT(version, cuDriverGetVersion);
   SHOAL_ENTRY_POINT(error_name, cuGetErrorName);
@@ -44,6 +44,10 @@ class driver_api {
   SHOAL_ENTRY_POINT(exchange_capture_mode, cuThreadExchangeStreamCaptureMode);
   SHOAL_ENTRY_POINT(pointer_attribute, cuPointerGetAttribute);
   SHOAL_ENTRY_POINT(allocate, cuMemAllocAsync);
+  SHOAL_ENTRY_POINT(create_pool, cuMemPoolCreate);
+  SHOAL_ENTRY_POINT(set_pool_attribute, cuMemPoolSetAttribute);
+  SHOAL_ENTRY_POINT(allocate_from, cuMemAllocFromPoolAsync);
+  SHOAL_ENTRY_POINT(fill_bytes, cuMemsetD8Async);
   SHOAL_ENTRY_POINT(release, cuMemFreeAsync);
   SHOAL_ENTRY_POINT(copy, cuMemcpyAsync);
   SHOAL_ENTRY_POINT(load_module, cuModuleLoadData);
@@ -52,6 +56,7 @@ class driver_api {
   SHOAL_ENTRY_POINT(set_function_attribute, cuFuncSetAttribute);
   SHOAL_ENTRY_POINT(resident_blocks, cuOccupancyMaxActiveBlocksPerMultiprocessor);
   SHOAL_ENTRY_POINT(launch, cuLaunchKernel);
+  SHOAL_ENTRY_POINT(launch_together, cuLaunchCooperativeKernel);
 };
 
 /// Throws, with the reason, when there is no usable GPU.

@@ -72,21 +72,32 @@ std::string group_text(int lanes) {
 std::string kernel_spec::entry_name() const { return "shoal_" + std::string(kernel); }
 
 std::string kernel_spec::source() const {
-  const bool orthogonal = kernel.ends_with("qr") || kernel.ends_with("lstsq");
-  std::string out = "#include \"shoal/kernels/drivers.hpp\"\n";
-  out += orthogonal ? "#include \"shoal/kernels/orthogonal.hpp\"\n"
-                    : "#include \"shoal/kernels/square.hpp\"\n";
+  std::string header =
+      kernel.ends_with("qr") || kernel.ends_with("lstsq") ? "kernels/orthogonal" : "kernels/square";
+  std::string parameters = "const __grid_constant__ arguments args";
+  if (how == driver::merge) parameters += ", status* statuses";
+  if (how == driver::step) {
+    header = "steps/all";
+    const bool sized = sizes[1].known == kind::fixed;
+    parameters = "const __grid_constant__ " + std::string(kernel) +
+                 (sized ? "<" + text(sizes[1]) + ", " + text(sizes[2]) + ">" : "") +
+                 " args, const step_launch launch";
+  }
+  std::string out =
+      "#include \"shoal/kernels/drivers.hpp\"\n#include \"shoal/" + header + ".hpp\"\n";
   out += "using namespace shoal;\nusing namespace shoal::detail;\n";
   out += "extern \"C\" __global__ void __launch_bounds__(" + std::to_string(threads) + ", " +
-         std::to_string(min_blocks) + ")\n" + entry_name() +
-         "(const __grid_constant__ arguments args" +
-         (how == driver::merge ? ", status* statuses) {\n" : ") {\n");
+         std::to_string(min_blocks) + ")\n" + entry_name() + "(" + parameters + ") {\n";
   if (lanes > warp_size) out += "  __shared__ block_scratch scratch;\n";
+  if (how == driver::workspace || how == driver::step)
+    out += "  extern __shared__ __align__(16) unsigned char memory[];\n";
 
   const std::string scalar(name(type));
   const std::string operands = "(" + group_text(lanes) + ", args";
   if (how == driver::merge)
     return out + "  merge_all_chunks<" + scalar + ">" + operands + ", statuses);\n}\n";
+  if (how == driver::step)
+    return out + "  run_step<" + scalar + ">" + operands + ", launch, memory);\n}\n";
 
   out += "  using problem = shape<" + scalar;
   for (const extent_spec size : sizes) out += ", " + text(size);
@@ -96,8 +107,7 @@ std::string kernel_spec::source() const {
                            (estimates ? "_kernel::estimating" : "_kernel") + ", problem, " +
                            std::to_string(height) + ">" + operands;
   if (how == driver::registers) return out + "  run_in_registers" + call + ");\n}\n";
-  return out + "  extern __shared__ __align__(16) unsigned char memory[];\n  run_in_workspace" +
-         call + ", memory);\n}\n";
+  return out + "  run_in_workspace" + call + ", memory);\n}\n";
 }
 
 kernel_spec register_kernel(const job& work, const plan& p) {
@@ -153,6 +163,16 @@ kernel_spec merge_kernel(const job& work) {
           .type = work.type,
           .lanes = 128,
           .threads = 128};
+}
+
+kernel_spec step_kernel(const staged::any_step& work) {
+  kernel_spec spec{.how = kernel_spec::driver::step,
+                   .kernel = work.name,
+                   .type = work.type,
+                   .lanes = work.lanes,
+                   .threads = work.spans_grid ? 512 : std::max(work.lanes, 64)};
+  if (work.fixed_n > 0) spec.sizes = {extent_spec{}, exactly(work.fixed_n), exactly(work.fixed_k)};
+  return spec;
 }
 
 void mirror(job& work) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "cuda/plan.hpp"
+#include "staged/engine.hpp"
 
 namespace shoal::detail::cuda {
 
@@ -26,10 +27,10 @@ struct layout_spec {
 };
 
 struct kernel_spec {
-  enum class driver { registers, workspace, merge };
+  enum class driver { registers, workspace, merge, step };
 
   driver how = driver::registers;
-  std::string_view kernel;  ///< A struct of kernels/.
+  std::string_view kernel;  ///< A struct of kernels/ or steps/.
   scalar_type type = scalar_type::f32;
   int lanes = 1, height = 1, threads = 0, min_blocks = 1;
   std::array<extent_spec, 4> sizes{};    ///< m, n, k and the rows of a block.
@@ -47,6 +48,7 @@ kernel_spec register_kernel(const job& work, const plan& p);
 /// Specialised for the type and group alone.
 kernel_spec workspace_kernel(const job& work, const plan& p);
 kernel_spec merge_kernel(const job& work);
+kernel_spec step_kernel(const staged::any_step& work);
 
 /// Applies `plan::mirrored` to the operands' strides.
 void mirror(job& work);

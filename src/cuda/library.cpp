@@ -3,9 +3,13 @@
 #include <dlfcn.h>
 #include <glob.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <span>
 #include <sstream>
+
+#include "cuda/driver.hpp"
 
 namespace shoal::detail::cuda {
 namespace {
@@ -42,29 +46,28 @@ std::vector<std::string> search_folders() {
     if (!prefix.empty())
       append_matches(folders, prefix + "/lib/python*/site-packages/nvidia/*/lib");
   }
+  // As part of the Python package, this code lies in a folder beside pip's copies.
+  if (Dl_info self{}; dladdr(reinterpret_cast<void*>(&search_folders), &self) != 0) {
+    append_matches(folders,
+                   std::filesystem::path(self.dli_fname).parent_path() / "../nvidia/*/lib");
+  }
   return folders;
 }
 
 }  // namespace
 
-library::library(const std::vector<std::string>& files) {
-  const auto folders = search_folders();
-  std::string tried;
-  for (const std::string& file : files) {
-    for (const std::string& folder : folders) {
-      file_ = folder + file;
-      handle_ = dlopen(file_.c_str(), RTLD_NOW | RTLD_LOCAL);
-      if (handle_ != nullptr) return;
-    }
-    tried += (tried.empty() ? "" : " or ") + file;
-  }
-  throw error(tried + " could not be loaded (add its folder to SHOAL_CUDA_LIBRARY_PATH)");
+library open_library(const std::vector<std::string>& files) {
+  return {files, search_folders(), "add its folder to SHOAL_CUDA_LIBRARY_PATH"};
 }
 
-void* library::symbol(const char* name) const {
-  void* address = dlsym(handle_, name);
-  if (address == nullptr) throw error(file_ + " is too old: it lacks " + name);
-  return address;
+std::vector<std::string> usable_versions(const std::string& stem, int behind) {
+  int newest = CUDA_VERSION;
+  if (const driver_api* api = driver_if_usable()) api->version(&newest);
+  std::vector<std::string> files;
+  for (int major = std::max(newest / 1000, 12); major >= 12; --major) {
+    files.push_back(stem + std::to_string(major - behind));
+  }
+  return files;
 }
 
 }  // namespace shoal::detail::cuda

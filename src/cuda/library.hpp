@@ -1,26 +1,17 @@
-// Shared libraries opened at run time, so that one build works with or without them.
+// NVIDIA's libraries, and their functions.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "shoal/error.hpp"
+#include "dynamic/library.hpp"
 
 namespace shoal::detail::cuda {
 
-/// Stays open for the life of the process.
-class library {
- public:
-  /// Opens the first of `files` that is found: in SHOAL_CUDA_LIBRARY_PATH, on the system's search
-  /// path, in a CUDA toolkit, or among pip's NVIDIA packages. Throws if none is.
-  explicit library(const std::vector<std::string>& files);
+/// Looks in SHOAL_CUDA_LIBRARY_PATH, on the system's search path, in a CUDA toolkit, and among
+/// pip's NVIDIA packages.
+library open_library(const std::vector<std::string>& files);
 
-  void* symbol(const char* name) const;
-
- private:
-  void* handle_ = nullptr;
-  std::string file_;
-};
+/// `stem` + N for each major version N of CUDA that the driver runs, newest first and down to 12,
+/// the first with C++20. A library's own number may be `behind` CUDA's.
+std::vector<std::string> usable_versions(const std::string& stem, int behind = 0);
 
 template <class Function>
 struct entry_point {

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstring>
@@ -24,11 +25,25 @@ using pointer_query = decltype(&cuPointerGetAttributes);
 pointer_query loaded_pointer_query() {
   static std::atomic<pointer_query> found{nullptr};
   if (found != nullptr) return found;
-  // A failed dlopen searches the disk, so first look through the libraries in memory.
-  const auto is_driver = [](dl_phdr_info* loaded, std::size_t /*size*/, void* /*data*/) {
-    return static_cast<int>(std::strstr(loaded->dlpi_name, "libcuda.so") != nullptr);
+  // A failed dlopen searches the disk, so first look through the libraries in memory, and only
+  // when one has been loaded since the last look.
+  struct search {
+    unsigned long long loads;
+    bool found = false;
   };
-  if (dl_iterate_phdr(is_driver, nullptr) == 0) return nullptr;
+  static std::atomic<unsigned long long> loads_seen{0};
+  search look{loads_seen};
+  const auto visit = [](dl_phdr_info* loaded, std::size_t /*size*/, void* data) {
+    auto& state = *static_cast<search*>(data);
+    if (loaded->dlpi_adds == loads_seen) return 1;
+    state = {loaded->dlpi_adds, std::strstr(loaded->dlpi_name, "libcuda.so") != nullptr};
+    return state.found ? 1 : 0;
+  };
+  dl_iterate_phdr(visit, &look);
+  if (!look.found) {
+    loads_seen = look.loads;
+    return nullptr;
+  }
   if (void* handle = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD)) {
     found = reinterpret_cast<pointer_query>(dlsym(handle, "cuPointerGetAttributes"));
   }
@@ -83,18 +98,22 @@ void copy(gpu device, transfer way, const void* from, std::size_t from_bytes, vo
   driver().copy(address_of(to), address_of(from), from_bytes, device.stream);
 }
 
-bool cuda::device_can_reach(const void* data, gpu device) {
+std::size_t cuda::first_unreachable(std::span<const void* const> addresses, gpu device) {
   const context_scope scope(device);
-  CUdeviceptr mapped = 0;
-  if (driver().pointer_attribute.call(&mapped, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
-                                      address_of(data)) == CUDA_SUCCESS) {
-    return true;
-  }
+  const auto is_mapped = [](const void* data) {
+    CUdeviceptr mapped = 0;
+    return data == nullptr ||
+           driver().pointer_attribute.call(&mapped, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+                                           address_of(data)) == CUDA_SUCCESS;
+  };
+  const auto stray = std::ranges::find_if_not(addresses, is_mapped);
+  if (stray == addresses.end()) return addresses.size();
   // Memory allocated inside a capture is not mapped until the graph runs.
   CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
   driver().stream_is_capturing(device.stream, &capture);
-  return capture != CU_STREAM_CAPTURE_STATUS_NONE ||
-         device_attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0;
+  const bool excused = capture != CU_STREAM_CAPTURE_STATUS_NONE ||
+                       device_attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0;
+  return excused ? addresses.size() : stray - addresses.begin();
 }
 
 bool cuda::host_can_reach(const void* data) {

@@ -3,22 +3,6 @@
 #include "cuda/disk_cache.hpp"
 
 namespace shoal::detail::cuda {
-namespace {
-
-/// Loading a module queues nothing, so it need not disturb a capture under way in any thread.
-class relaxed_capture {
- public:
-  relaxed_capture() { api_.exchange_capture_mode(&mode_); }
-  relaxed_capture(const relaxed_capture&) = delete;
-  relaxed_capture& operator=(const relaxed_capture&) = delete;
-  ~relaxed_capture() { api_.exchange_capture_mode.call(&mode_); }
-
- private:
-  const driver_api& api_ = driver();
-  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
-};
-
-}  // namespace
 
 modules& modules::of(const context_scope& scope) {
   static std::mutex guard;

@@ -198,9 +198,7 @@ workspace_plan plan_in_workspace(const job& work, const device_limits& device) {
   const int threads = std::max(lanes, warp_size);
   const index_t block_bytes = bytes * (threads / lanes);
   if (block_bytes > max_workspace_bytes) {
-    throw error("shoal::" + std::string(name(work.what)) + ": the matrix is " +
-                std::to_string(work.args.m) + " x " + std::to_string(work.args.n) +
-                "; expected a shape that needs at most 4 GiB of workspace on the GPU");
+    work.refuse_size("a shape that needs at most 4 GiB of workspace on the GPU");
   }
   return {{.lanes = lanes, .height = height, .threads = threads},
           bytes,

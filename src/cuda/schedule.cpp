@@ -4,9 +4,8 @@
 #include <array>
 #include <limits>
 
-#include "cuda/backend.hpp"
 #include "cuda/modules.hpp"
-#include "shoal/device_array.hpp"
+#include "cuda/scratch.hpp"
 
 namespace shoal::detail::cuda {
 namespace {
@@ -29,21 +28,18 @@ class launcher {
   }
 
   /// Takes its memory first, so that a failure leaves nothing half done.
-  void queue() {
-    device_array<status> chunk_statuses;
-    device_array<unsigned char> workspace;
-    if (steps_.merge) {
-      chunk_statuses = device_array<status>(device_, args_.items());
-      args_.statuses = chunk_statuses.data();
-    }
+  void queue(const context_scope& scope) {
+    const auto chunk_statuses = allocate_scratch(
+        scope, device_, steps_.merge ? args_.items() * index_t{sizeof(status)} : 0);
+    if (steps_.merge) args_.statuses = static_cast<status*>(chunk_statuses.get());
     const index_t general_blocks = steps_.general ? resident_blocks() : 0;
-    if (steps_.general && !steps_.memory.shared) {
-      workspace = device_array<unsigned char>(device_, general_blocks * block_bytes());
-    }
+    const bool global = steps_.general && !steps_.memory.shared;
+    const auto workspace =
+        allocate_scratch(scope, device_, global ? general_blocks * block_bytes() : 0);
 
     if (steps_.fast) launch(fast_, *steps_.fast, blocks_for(args_.items(), *steps_.fast), 0);
     if (steps_.general) {
-      args_.workspace = workspace.data();
+      args_.workspace = workspace.get();
       args_.workspace_bytes = steps_.memory.group_bytes;
       args_.only_pending = steps_.fast.has_value();
       launch(general_, *steps_.general, general_blocks, shared_bytes());
@@ -100,17 +96,14 @@ schedule::schedule(const job& original, const device_limits& device,
   if (work.args.chunks > 1) merge = merge_kernel(work);
 }
 
-void run(modules& loaded, const schedule& steps, executor where) {
-  launcher kernels(steps, loaded, where.device());
-  if (!where.prepares_only()) kernels.queue();
+void run(const context_scope& scope, const schedule& steps, executor where) {
+  launcher kernels(steps, modules::of(scope), where.device());
+  if (!where.prepares_only()) kernels.queue(scope);
 }
 
-void run(const job& work, executor where) {
-  const context_scope scope(where.device());
-  if (work.args.problems == 0) return;
-  modules& loaded = modules::of(scope);
-  const device_limits& device = loaded.device();
-  run(loaded, schedule(work, device, register_plan(work, device.architecture)), where);
+void run_directly(const context_scope& scope, const job& work, executor where) {
+  const device_limits& device = modules::of(scope).device();
+  run(scope, schedule(work, device, register_plan(work, device.architecture)), where);
 }
 
 }  // namespace shoal::detail::cuda

@@ -19,10 +19,12 @@ struct schedule {
   workspace_plan memory{};             ///< For `general`.
 };
 
-class modules;
+class context_scope;
 
-/// Compiles and loads a schedule's kernels, then queues them unless `where` only prepares. The
-/// context of `loaded` is current.
-void run(modules& loaded, const schedule& steps, executor where);
+/// Compiles and loads a schedule's kernels, then queues them unless `where` only prepares.
+void run(const context_scope& scope, const schedule& steps, executor where);
+
+/// The same for the job's best schedule.
+void run_directly(const context_scope& scope, const job& work, executor where);
 
 }  // namespace shoal::detail::cuda

@@ -35,8 +35,9 @@ schedule schedule_for(const row& r, int architecture) {
   };
   const index_t p = std::min(r.m, r.n);
   detail::job_operands at{view(r.type, r.m, r.n), view(r.type, r.m, r.k), view(r.type, r.n, r.k)};
-  if (r.what == routine::cholesky) at.x = at.a;
-  if (r.what == routine::qr) at = {at.a, {}, view(r.type, r.m, p), view(r.type, p, r.n)};
+  if (!has_sides(r.what)) at.x = at.a;
+  at.estimates = r.what == routine::solve_upper;
+  if (is_qr(r.what)) at = {at.a, {}, view(r.type, r.m, p), view(r.type, p, r.n)};
   const detail::job work = make_job(r.what, at);
   return {work, {architecture, 40, 64 << 10}, register_plan(work, architecture)};
 }
@@ -90,6 +91,9 @@ TEST(other_kernels, compile_for_old_and_new_gpus) {
       {{cholesky_solve, f32, 50, 50, 2, 2, 0, layout::col_major}, 89},
       {{solve_lower, c128, 3, 3, 1, 2}, 90},
       {{solve_upper, f64, 17, 17, 4, 2, 0, layout::interleaved}, 100},
+      {{lu_factor, c64, 7, 7, 0, 2}, 75},
+      {{lu_solve, f64, 9, 9, 2, 2}, 80},
+      {{pivoted_qr, f64, 9, 6, 0, 2}, 90},
       {{qr, c64, 30, 5, 0, 2}, 120},
       {{lstsq, f32, 2000, 5, 2, 2}, 75},
       {{lstsq, c64, 3, 9, 1, 2}, 90},
@@ -114,9 +118,11 @@ TEST(other_kernels, whose_workspace_would_be_vast_are_refused) {
 }
 
 TEST(other_kernels, of_a_user_compile_at_every_scope) {
-  int turn = 0;
+  std::size_t turn = 0;
   for (const scope& s : scopes_of<float>(scalar_type::f32)) {
-    const routine what = turn++ % 2 == 0 ? routine::solve_spd : routine::lstsq;
+    constexpr std::array turns{routine::solve_spd, routine::lstsq, routine::solve,
+                               routine::pivoted_qr};
+    const routine what = turns.at(turn++ % turns.size());
     const compiled kernel = compile(user_source(s, what), 90);
     EXPECT_EQ(kernel.log.find("warning"), std::string::npos) << s.name << kernel.log;
   }

@@ -71,6 +71,8 @@ TEST_F(gpu_memory, past_32_bit_offsets_is_reached) {
   const auto all_b = batch(b, 1, 4).repeated(count);
   solve_spd(gpu{}, all_a, all_b, batch(x, count, 4), statuses);
   check_last_problems();
+  solve(gpu{}, all_a, all_b, batch(x, count, 4), statuses);
+  check_last_problems();
   lstsq(gpu{}, all_a, all_b, batch(x, count, 4), batch(rss, count, 1), ranks, statuses);
   check_last_problems();
 }

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <thread>
 
+#include "cuda/modules.hpp"
 #include "reference/scoped_setting.hpp"
 #include "reference/temporary_folder.hpp"
 #include "shoal/host.hpp"
@@ -50,23 +51,24 @@ class pinned : public std::span<T> {
 };
 
 /// Upload, solve and download of `count` systems 2 x = b of order n, every step on one stream.
+/// Least squares may have m > n rows, the rest of them zero.
 class pipeline {
  public:
-  static constexpr index_t count = 5;
-
-  pipeline(gpu on, routine what, index_t n, index_t k) : on_(on), what_(what), n_(n), k_(k) {
-    std::vector<double> diagonal(n * n);
+  pipeline(gpu on, routine what, index_t n, index_t k, index_t count = 5, index_t m = 0)
+      : on_(on), what_(what), m_(std::max(m, n)), n_(n), k_(k), count_(count) {
+    std::vector<double> diagonal(m_ * n);
     for (index_t i = 0; i < n; ++i) diagonal[i * (n + 1)] = 2;
     a_ = to_device(on, diagonal);
     synchronize(on);
   }
 
   void solve(executor where) {
-    const auto a = batch(a_, 1, n_, n_).repeated(count);
-    const auto b = batch(b_, count, n_, k_);
-    const auto x = batch(x_, count, n_, k_);
+    const auto a = batch(a_, 1, m_, n_).repeated(count_);
+    const auto b = batch(b_, count_, m_, k_);
+    const auto x = batch(x_, count_, n_, k_);
     if (what_ == routine::solve_spd) return solve_spd(where, a, b, x, statuses_);
-    lstsq(where, a, b, x, batch(rss_, count, k_), ranks_, statuses_);
+    if (what_ == routine::solve) return shoal::solve(where, a, b, x, statuses_);
+    lstsq(where, a, b, x, batch(rss_, count_, k_), ranks_, statuses_);
   }
   void queue() {
     upload(on_, input_, b_);
@@ -81,13 +83,26 @@ class pipeline {
  private:
   gpu on_;
   routine what_;
-  index_t n_, k_;
-  std::size_t size_ = count * n_ * k_;
-  pinned<double> input_{size_}, output_{size_};
-  device_array<double> a_, b_{on_, size_}, x_{on_, size_}, rss_{on_, size_};
-  device_array<int> ranks_{on_, count};
-  device_array<status> statuses_{on_, count};
+  index_t m_, n_, k_, count_;
+  std::size_t inputs_ = count_ * m_ * k_, outputs_ = count_ * n_ * k_, problems_ = count_;
+  pinned<double> input_{inputs_}, output_{outputs_};
+  device_array<double> a_, b_{on_, inputs_}, x_{on_, outputs_}, rss_{on_, outputs_};
+  device_array<int> ranks_{on_, problems_};
+  device_array<status> statuses_{on_, problems_};
 };
+
+struct trial {
+  routine what;
+  index_t n, k, count = 5, m = 0;
+};
+
+// Directly: one kernel; two; and three with their chunk statuses. Then each routine by blocks and
+// by cuSOLVER, and rows compressed.
+constexpr trial every_route[] = {
+    {routine::solve_spd, 6, 1},       {routine::lstsq, 6, 1},       {routine::lstsq, 6, 20},
+    {routine::solve_spd, 260, 2},     {routine::solve, 260, 2},     {routine::lstsq, 260, 2},
+    {routine::solve_spd, 1500, 2, 1}, {routine::solve, 1500, 2, 1}, {routine::lstsq, 1500, 2, 1},
+    {routine::lstsq, 6, 1, 2, 100000}};
 
 class gpu_streams : public on_gpu {};
 
@@ -112,44 +127,56 @@ TEST_F(gpu_streams, keep_every_step_behind_a_delay) {
   }
 }
 
-TEST_F(gpu_streams, wait_for_no_other_stream) {
-  const stream held;
-  const stream free;
-  pipeline behind(held.on, routine::lstsq, 6, 1);
-  pipeline ahead(free.on, routine::lstsq, 6, 1);
-  ahead.solve(prepare(free.on));
-  behind.set_input(1);
-  ahead.set_input(2);
+/// Whether a launch returns before its kernel has run. Under compute-sanitizer it does not.
+bool launches_are_asynchronous() {
+  const stream s;
+  const detail::cuda::context_scope context(s.on);
+  CUfunction empty =
+      detail::cuda::modules::of(context).load("extern \"C\" __global__ void empty() {}", "empty");
+  for (int i = 0; i < 20; ++i) s.delay();
+  detail::cuda::driver().launch(empty, 1, 1, 1, 1, 1, 1, 0, s.on.stream, nullptr, nullptr);
+  const bool pending = cudaStreamQuery(s.on.stream) == cudaErrorNotReady;
+  synchronize(s.on);
+  return pending;
+}
 
-  // If a call waited for the held stream, or for the device, the gate would time out.
-  std::timed_mutex gate;
-  std::unique_lock closed(gate);
-  const auto wait = [](void* lock) {
-    const std::unique_lock passed(*static_cast<std::timed_mutex*>(lock), 20s);
-  };
-  check(cudaLaunchHostFunc(held.on.stream, wait, &gate));
-  behind.queue();
-  ahead.queue();
-  synchronize(free.on);
-  EXPECT_TRUE(ahead.answers(2));
-  EXPECT_EQ(cudaStreamQuery(held.on.stream), cudaErrorNotReady);
-  closed.unlock();
-  synchronize(held.on);
-  EXPECT_TRUE(behind.answers(1));
+TEST_F(gpu_streams, wait_for_no_other_stream) {
+  if (!launches_are_asynchronous()) GTEST_SKIP() << "a tool makes every launch wait";
+  for (const auto [what, n, k, count, m] : every_route) {
+    SCOPED_TRACE(std::string(name(what)) + " " + std::to_string(n));
+    const stream held;
+    const stream free;
+    pipeline behind(held.on, what, n, k, count, m);
+    pipeline ahead(free.on, what, n, k, count, m);
+    // The vendor's libraries load their kernels at first use, which waits for the GPU.
+    ahead.solve(free.on);
+    synchronize(free.on);
+    behind.set_input(1);
+    ahead.set_input(2);
+
+    // If a call waited for the held stream, or for the device, the gate would time out.
+    std::timed_mutex gate;
+    std::unique_lock closed(gate);
+    const auto wait = [](void* lock) {
+      const std::unique_lock passed(*static_cast<std::timed_mutex*>(lock), 10s);
+    };
+    check(cudaLaunchHostFunc(held.on.stream, wait, &gate));
+    behind.queue();
+    ahead.queue();
+    synchronize(free.on);
+    EXPECT_TRUE(ahead.answers(2));
+    EXPECT_EQ(cudaStreamQuery(held.on.stream), cudaErrorNotReady);
+    closed.unlock();
+    synchronize(held.on);
+    EXPECT_TRUE(behind.answers(1));
+  }
 }
 
 TEST_F(gpu_streams, are_captured_in_a_graph_and_replayed) {
-  struct trial {
-    routine what;
-    index_t n, k;
-  };
-  // One kernel; two; three and their chunk statuses; and a workspace in global memory.
-  for (const auto [what, n, k] : {trial{routine::solve_spd, 6, 1},
-                                  {routine::lstsq, 6, 1},
-                                  {routine::lstsq, 6, 20},
-                                  {routine::solve_spd, 260, 2}}) {
+  for (const auto [what, n, k, count, m] : every_route) {
+    SCOPED_TRACE(std::string(name(what)) + " " + std::to_string(n));
     const stream s;
-    pipeline work(s.on, what, n, k);
+    pipeline work(s.on, what, n, k, count, m);
     work.solve(prepare(s.on));
     cudaGraph_t graph = nullptr;
     cudaGraphExec_t replay = nullptr;
@@ -177,7 +204,7 @@ TEST_F(gpu_streams, prepare_compiles_what_the_call_will_need_and_runs_nothing) {
   const stream s;
   pipeline work(s.on, routine::solve_spd, 14, 5);
   double* const none = nullptr;
-  constexpr index_t count = pipeline::count;
+  constexpr index_t count = 5;
   solve_spd(prepare(s.on), batch(none, 1, 14, 14).repeated(count), batch(none, count, 14, 5),
             batch(none, count, 14, 5), {});
   EXPECT_EQ(compiled(), 1);

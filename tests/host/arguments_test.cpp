@@ -53,6 +53,15 @@ TEST_F(arguments, of_the_other_routines_are_checked_too) {
   expect_error("shoal::cholesky: l is", [&] { cholesky(cpu{}, good_a, good_x, statuses); });
   expect_error("shoal::qr: r is a batch of 4, each 3 x 1; expected a batch of 4, each 3 x 3",
                [&] { qr(cpu{}, good_a, batch(x, 4, 3, 3), good_b, statuses); });
+  expect_error(
+      "shoal::lu_factor: pivots is a batch of 4, each 1 x 1; expected a batch of 4, each 3 x 1",
+      [&] { lu_factor(cpu{}, good_a, batch(x, 4, 3, 3), batch(ranks, 4, 1), statuses); });
+  expect_error("shoal::lu_solve: pivots holds double; expected int",
+               [&] { lu_solve(cpu{}, good_a, good_b, good_b, good_x, statuses); });
+  expect_error("shoal::solve: conditions overlaps x",
+               [&] { solve(cpu{}, good_a, good_b, good_x, statuses, batch(x, 4, 1)); });
+  expect_error("shoal::solve: a holds int",
+               [&] { solve(cpu{}, batch(ranks, 4, 1), good_b, good_x, statuses); });
   expect_error("shoal::lstsq: rcond is NaN",
                [&] { lstsq(cpu{}, good_a, good_b, good_x, rss, ranks, statuses, NAN); });
   expect_error("ranks has 0 entries",
@@ -72,9 +81,9 @@ TEST_F(arguments, past_a_limit_are_refused_at_once) {
   const auto shared = [&](index_t rows, index_t cols) {
     return batch_view<double>{a.data(), 1, rows, cols, 0, 0, 0};
   };
-  std::vector<double> long_x(5000);
-  expect_error("the matrix is 5000 x 5000; expected its shorter side to be at most 4096", [&] {
-    solve_spd(cpu{}, shared(5000, 5000), shared(5000, 1), batch(long_x, 1, 5000), statuses);
+  constexpr index_t side = 3000000000;
+  expect_error("the matrix is 3000000000 x 3000000000; expected each side", [&] {
+    solve(cpu{}, shared(side, side), shared(side, 0), shared(side, 0), statuses);
   });
   auto vast = good_a;
   vast.batch_stride = index_t{1} << 61;

@@ -37,12 +37,14 @@ TEST_P(large, batches_are_solved_to_the_last_problem) {
   for (const index_t count : {0, 65535, 65537, 600000}) {
     placed<double> b(where, sides(count));
     const auto shared = batch(a.span(), 1, 2, 2).repeated(count);
-    for (const bool least_squares : {false, true}) {
+    for (const routine what : {routine::solve_spd, routine::solve, routine::lstsq}) {
       placed<double> x(where, 2 * count);
       placed<double> rss(where, count);
       placed<int> ranks(where, count);
       placed<status> statuses(where, count);
-      if (least_squares) {
+      if (what == routine::solve) {
+        solve(where, shared, batch(b.span(), count, 2), batch(x.span(), count, 2), statuses.span());
+      } else if (what == routine::lstsq) {
         lstsq(where, shared, batch(b.span(), count, 2), batch(x.span(), count, 2),
               batch(rss.span(), count, 1), ranks.span(), statuses.span());
         EXPECT_EQ(std::ranges::count(ranks.fetch(), 2), count);
@@ -75,6 +77,8 @@ TEST_P(large, one_matrix_takes_600000_right_hand_sides_under_one_status) {
       EXPECT_EQ(wrong_solutions(got), spoilt ? k : 0);
     };
     solve_spd(where, batch(a.span(), 1, 2, 2), all_b, all_x, outcome.span());
+    check();
+    solve(where, batch(a.span(), 1, 2, 2), all_b, all_x, outcome.span());
     check();
     lstsq(where, batch(a.span(), 1, 2, 2), all_b, all_x, batch(rss.span(), 1, k), rank.span(),
           outcome.span());

@@ -298,7 +298,7 @@ TEST_P(hard_inputs, seeded_random_least_squares_problems_match_lapack) {
   }
 }
 
-SHOAL_RUN_ON(hard_inputs, any_size_backends());
+SHOAL_RUN_ON(hard_inputs, with_compression(any_size_backends()));
 
 }  // namespace
 }  // namespace shoal::testing

@@ -45,6 +45,8 @@ class orthogonal : public on_backend {
   }
 };
 
+class least_squares : public orthogonal {};
+
 TEST_P(orthogonal, qr_matches_lapack) {
   for_each_shape(routine::qr, [&](sizes s, layout order) {
     const index_t p = std::min(s.m, s.n);
@@ -93,7 +95,7 @@ TEST_P(orthogonal, pivoted_qr_reveals_the_rank) {
   });
 }
 
-TEST_P(orthogonal, lstsq_of_full_rank_matches_lapack) {
+TEST_P(least_squares, of_full_rank_matches_lapack) {
   for_each_shape(routine::lstsq, [&](sizes s, layout order) {
     const index_t p = std::min(s.m, s.n);
     const std::vector a{random.normal(s.m, s.n), random.conditioned(s.m, s.n, p, 2),
@@ -103,7 +105,7 @@ TEST_P(orthogonal, lstsq_of_full_rank_matches_lapack) {
   });
 }
 
-TEST_P(orthogonal, lstsq_of_lower_rank_has_minimum_norm) {
+TEST_P(least_squares, of_lower_rank_has_minimum_norm) {
   for_each_shape(routine::lstsq, [&](sizes s, layout order) {
     const index_t p = std::min(s.m, s.n);
     const std::vector a{random.conditioned(s.m, s.n, p - 1, 10), random.normal(s.m, s.n),
@@ -116,6 +118,7 @@ TEST_P(orthogonal, lstsq_of_lower_rank_has_minimum_norm) {
 }
 
 SHOAL_RUN_ON(orthogonal, all_backends());
+SHOAL_RUN_ON(least_squares, with_compression(all_backends()));
 
 }  // namespace
 }  // namespace shoal::testing

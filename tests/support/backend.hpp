@@ -65,13 +65,15 @@ std::ostream& operator<<(std::ostream& out, const backend& b);
 
 /// The batched API on the CPU and the GPU, in each type.
 const std::vector<backend>& batched_backends();
+inline constexpr scalar_type all_types[] = {scalar_type::f32, scalar_type::f64, scalar_type::c64,
+                                            scalar_type::c128};
+/// The same, held to one of the staged routes.
+std::vector<backend> backends_on(detail::route way, std::span<const scalar_type> types = all_types);
 /// The in-kernel routines at each scope, storage and type, emulated and on the GPU.
 const std::vector<backend>& in_kernel_backends();
 /// The same with compile-time sizes, each of which takes one shape.
 const std::vector<backend>& fixed_size_backends();
 
-inline constexpr scalar_type all_types[] = {scalar_type::f32, scalar_type::f64, scalar_type::c64,
-                                            scalar_type::c128};
 inline constexpr layout all_layouts[] = {layout::row_major,   layout::col_major,
                                          layout::padded_rows, layout::padded_cols,
                                          layout::reversed,    layout::interleaved};

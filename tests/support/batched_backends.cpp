@@ -53,7 +53,39 @@ backend batched(const std::string& name, executor where, scalar_type type) {
           [](routine, index_t, index_t, index_t) { return true; }, run,  2};
 }
 
+/// Takes one route whatever the size, which the public API would only for large problems.
+backend on_route(const std::string& place, executor where, detail::route way, scalar_type type) {
+  using detail::route;
+  const auto run = [=](routine what, const detail::job_operands& at) {
+    detail::job work = make_job(what, at);
+    work.way = way == route::compressed && !work.can_compress() ? route::blocked : way;
+    if (work.shorter_side() == 0) work.way = route::direct;
+    submit(where, work);
+  };
+  const auto takes = [=](routine what, index_t m, index_t n, index_t k) {
+    const detail::job work = make_job(what, {{nullptr, type, 1, m, n}, {nullptr, type, 1, m, k}});
+    return way != route::compressed || work.can_compress();
+  };
+  return {place + "_" + std::string(name(way)) + "_" + reference::short_name(type),
+          type,
+          where.on_gpu(),
+          takes,
+          run,
+          2,
+          false,
+          way == route::vendor};
+}
+
 }  // namespace
+
+std::vector<backend> backends_on(detail::route way, std::span<const scalar_type> types) {
+  std::vector<backend> made;
+  for (const scalar_type type : types) {
+    made.push_back(on_route("cpu", cpu{}, way, type));
+    made.push_back(on_route("gpu", gpu{}, way, type));
+  }
+  return made;
+}
 
 const std::vector<backend>& batched_backends() {
   static const auto all = [] {

@@ -1,5 +1,7 @@
 #include "support/fixture.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 
 namespace shoal::testing {
@@ -17,6 +19,16 @@ void on_backend::expect_near(const matrix& actual, const matrix& expected, doubl
 std::vector<backend> any_size_backends() {
   std::vector<backend> all = batched_backends();
   all.insert(all.end(), in_kernel_backends().begin(), in_kernel_backends().end());
+  for (const auto way : {detail::route::blocked, detail::route::vendor}) {
+    std::ranges::copy(backends_on(way), std::back_inserter(all));
+  }
+  return all;
+}
+
+std::vector<backend> with_compression(std::vector<backend> all) {
+  // Each shape compiles kernels of its own, so two types stand for the four.
+  constexpr std::array types{scalar_type::f32, scalar_type::c128};
+  std::ranges::copy(backends_on(detail::route::compressed, types), std::back_inserter(all));
   return all;
 }
 

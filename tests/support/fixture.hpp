@@ -59,6 +59,8 @@ class on_backend : public ::testing::TestWithParam<backend> {
 
 std::vector<backend> any_size_backends();
 std::vector<backend> all_backends();
+/// Adds those that compress the rows of tall least-squares problems.
+std::vector<backend> with_compression(std::vector<backend> all);
 
 std::string describe(index_t m, index_t n, index_t k, layout order);
 

@@ -317,6 +317,11 @@ SHOAL_FN index_t group_rank() {
          Machine::thread_rank() / Group::size;
 }
 
+template <class Group, class Machine>
+SHOAL_FN index_t group_count() {
+  return Machine::block_count() * (Machine::block_size() / Group::size);
+}
+
 }  // namespace detail
 
 template <class Group>

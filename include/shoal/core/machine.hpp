@@ -54,6 +54,19 @@ struct cuda_machine {
   static __device__ __forceinline__ bool any_in_block(bool predicate, site) {
     return __syncthreads_or(predicate) != 0;
   }
+  /// For a cooperative launch. `arrivals` counts the blocks that have come to any of its barriers.
+  static __device__ __forceinline__ void sync_grid(unsigned long long* arrivals) {
+    __syncthreads();
+    if (thread_rank() == 0) {
+      const auto blocks = static_cast<unsigned long long>(block_count());
+      __threadfence();
+      const unsigned long long all = (atomicAdd(arrivals, 1ULL) / blocks + 1) * blocks;
+      while (*static_cast<volatile unsigned long long*>(arrivals) < all) {
+      }
+      __threadfence();
+    }
+    __syncthreads();
+  }
 };
 
 #else
@@ -64,5 +77,15 @@ struct cuda_machine {
 };
 
 #endif
+
+/// *place = max(*place, value), atomically on the GPU.
+SHOAL_FN void raise_to(int* place, int value) {
+  if (*place >= value) return;
+#if defined(__CUDA_ARCH__)
+  atomicMax(place, value);
+#else
+  *place = value;
+#endif
+}
 
 }  // namespace shoal::detail

@@ -3,7 +3,8 @@
 //
 // P and Q are powers of two with Q <= P <= 32, and a column of the mesh is P consecutive lanes. So
 // movement down a column is always a shuffle, and only `share` crosses warps. In a block
-// whose size is not a power of two, the surplus warps repeat others' work and store nothing.
+// whose size is not a power of two, the surplus warps repeat others' work and store nothing. A
+// whole block may also stand in one column, for a tall panel; then all movement crosses warps.
 #pragma once
 
 #include "shoal/core/extent.hpp"
@@ -26,7 +27,7 @@ class mesh {
   static constexpr int lanes = Group::size;
   static constexpr int height = P;
   static constexpr int width = floor_pow2(lanes) / P;
-  static_assert(P == floor_pow2(P) && P <= warp_size && 1 <= width && width <= P);
+  static_assert(P == floor_pow2(P) && (P <= warp_size || P == lanes) && 1 <= width && width <= P);
 
   SHOAL_FN explicit mesh(const Group& g)
       : group(g), p(g.rank() & (height - 1)), q((g.rank() / height) & (width - 1)) {}

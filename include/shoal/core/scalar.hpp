@@ -245,6 +245,13 @@ class finite_probe {
   real_t<T> sum_{0};
 };
 
+template <class T>
+SHOAL_FN mask_t<T> is_finite(T x) {
+  finite_probe<T> probe;
+  probe.add(x);
+  return !probe.tripped();
+}
+
 /// The e for which x / 2^e is near 1, held where 2^-e is a normal number. 0 for x = 0 and NaN.
 template <class R>
 SHOAL_FN int exponent_of(R x) {

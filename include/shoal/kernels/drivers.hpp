@@ -21,17 +21,24 @@ SHOAL_FN void run_in_registers(const Group& g, const arguments& args) {
                              in_registers{});
 }
 
+/// The calling group's bytes: of `global`, which is for the whole launch, or else of its block's.
+template <class Group, class Machine>
+SHOAL_FN workspace workspace_of(void* global, void* shared_memory, index_t bytes) {
+  const index_t place =
+      global != nullptr ? group_rank<Group, Machine>() : Machine::thread_rank() / Group::size;
+  return {static_cast<unsigned char*>(global != nullptr ? global : shared_memory) + place * bytes,
+          bytes};
+}
+
 /// Deals the items cyclically to the groups, each of which has its own part of a workspace. A
 /// group's lanes look at one item each, so a batch with nothing pending is passed over quickly.
 /// Chunks differ in width, so they need groups of a warp or more.
 template <class Kernel, class Shape, int P, class Machine = cuda_machine, class Group>
 SHOAL_FN void run_in_workspace(const Group& g, const arguments& args, void* shared_memory) {
   const index_t mine = group_rank<Group, Machine>();
-  const index_t groups = Machine::block_count() * (Machine::block_size() / Group::size);
-  const bool global = args.workspace != nullptr;
-  auto* const memory = static_cast<unsigned char*>(global ? args.workspace : shared_memory);
-  const index_t place = global ? mine : Machine::thread_rank() / Group::size;
-  const workspace space{memory + place * args.workspace_bytes, args.workspace_bytes};
+  const index_t groups = group_count<Group, Machine>();
+  const workspace space =
+      workspace_of<Group, Machine>(args.workspace, shared_memory, args.workspace_bytes);
 
   for (index_t base = 0; base < args.items(); base += groups * Group::size) {
     const index_t seen = base + g.rank() * groups + mine;

@@ -42,12 +42,9 @@ struct reflection {
   real_t<Head> beta;
 };
 
-template <class Head, class Mesh, class Column>
-SHOAL_FN reflection<Head> make_reflection(const Mesh& mesh, Head alpha, const Column& tail,
-                                          int first, int last) {
-  using R = real_t<Head>;
-  R rest = mesh.column_sum(
-      sum_slots<R, Column>(first, last, [&](int r, R sum) { return add_square(tail[r], sum); }));
+/// `rest` is the squared length of the tail.
+template <class Head, class R = real_t<Head>>
+SHOAL_FN reflection<Head> reflection_from(Head alpha, R rest) {
   if constexpr (is_complex<Head>) rest = add_square(alpha.im, rest);
 
   // The identity goes through the same arithmetic, on harmless numbers.
@@ -58,6 +55,15 @@ SHOAL_FN reflection<Head> make_reflection(const Mesh& mesh, Head alpha, const Co
   const Head weight = divide(Head(1), Head(square) - alpha * beta);
   return {alpha - Head(beta), select(identity, Head(0), weight),
           select(identity, real(alpha), beta)};
+}
+
+template <class Head, class Mesh, class Column>
+SHOAL_FN reflection<Head> make_reflection(const Mesh& mesh, Head alpha, const Column& tail,
+                                          int first, int last) {
+  using R = real_t<Head>;
+  return reflection_from(alpha,
+                         mesh.column_sum(sum_slots<R, Column>(
+                             first, last, [&](int r, R sum) { return add_square(tail[r], sum); })));
 }
 
 enum class columns { all, after_pivot };

@@ -17,7 +17,24 @@ template <class T>
 struct rotation {
   real_t<T> cosine;
   T sine;
+
+  SHOAL_FN T first(T x, T y) const { return multiply_add(-conj(sine), y, x * cosine); }
+  SHOAL_FN T second(T x, T y) const { return multiply_add(sine, x, y * cosine); }
 };
+
+/// A squared length under which a vector is noise, in a matrix of the given squared norm.
+template <class R>
+SHOAL_FN R negligible_square(R norm2, R rcond) {
+  const R noise = rcond * R(limits_of<R>::epsilon);
+  return larger(norm2 * noise * noise, R(limits_of<R>::tiny));
+}
+
+/// Whether two vectors of n entries are not yet orthogonal, given |x|^2, |y|^2 and x^H y.
+template <class T, class R = real_t<T>>
+SHOAL_FN mask_t<T> needs_rotation(R xx, R yy, T xy, R negligible, index_t n) {
+  const R tolerance = R(limits_of<T>::epsilon) * sqrt(R(static_cast<precision_t<T>>(n)));
+  return xx > negligible && yy > negligible && modulus(xy) > tolerance * sqrt(xx) * sqrt(yy);
+}
 
 /// The smaller rotation that makes x and y orthogonal, given |x|^2, |y|^2 and x^H y != 0.
 template <class T, class R = real_t<T>>
@@ -36,10 +53,8 @@ SHOAL_FN void rotate_columns(const Mesh& mesh, Tile& t, const pivot& i, const pi
                              const Column& x, const Column& y, rotation<T> turn, Mask active) {
   SHOAL_UNROLL
   for (int r = 0; r < t.row_slots(); ++r) {
-    const T new_x = multiply_add(-conj(turn.sine), y[r], x[r] * turn.cosine);
-    const T new_y = multiply_add(turn.sine, x[r], y[r] * turn.cosine);
-    if (mesh.q == i.q) t(r, i.col_slot) = select(active, new_x, x[r]);
-    if (mesh.q == j.q) t(r, j.col_slot) = select(active, new_y, y[r]);
+    if (mesh.q == i.q) t(r, i.col_slot) = select(active, turn.first(x[r], y[r]), x[r]);
+    if (mesh.q == j.q) t(r, j.col_slot) = select(active, turn.second(x[r], y[r]), y[r]);
   }
 }
 
@@ -51,7 +66,6 @@ SHOAL_FN Mask jacobi_svd(const Mesh& mesh, Tile& u, Tile& v, R negligible, Mask 
   using T = typename Tile::value_type;
   const int n = static_cast<int>(index_t(u.cols()));
   const int slots = u.row_slots();
-  const R tolerance = R(limits_of<T>::epsilon) * sqrt(R(static_cast<precision_t<T>>(n)));
   auto x = make_column<T>(mesh, u.rows(), space);
   auto y = make_column<T>(mesh, u.rows(), space);
 
@@ -70,8 +84,7 @@ SHOAL_FN Mask jacobi_svd(const Mesh& mesh, Tile& u, Tile& v, R negligible, Mask 
     xx = mesh.column_sum(xx);
     yy = mesh.column_sum(yy);
     xy = mesh.column_sum(xy);
-    const Mask active = wanted && xx > negligible && yy > negligible &&
-                        modulus(xy) > tolerance * sqrt(xx) * sqrt(yy);
+    const Mask active = wanted && needs_rotation(xx, yy, xy, negligible, n);
     if (mesh.group.vote(active)) {
       const auto turn = make_rotation(xx, yy, select(active, xy, T(1)));
       rotate_columns(mesh, u, i, j, x, y, turn, active);

@@ -62,11 +62,8 @@ SHOAL_FN auto try_lstsq(const Mesh& mesh, const A& a, const B& b, const X& x, co
   auto factor = make_factor_for(mesh, a, b, space);
   using R = real_t<typename decltype(factor)::value_type>;
 
-  auto b_sizes = make_row<real_t<T>>(mesh, b.cols(), space);
-  for_each_col_slot(factor.c, [&](int c) { b_sizes[c] = real_t<T>(0); });
-  const auto measure = [&](const auto& /*a_block*/, const auto& b_block) {
-    for_each_slot(b_block, [&](int r, int c) { b_sizes[c] = b_sizes[c] + abs1(b_block(r, c)); });
-  };
+  side_sizes<T, Mesh, stored_t<Space, typename B::cols_type>> b_sizes(mesh, b.cols(), space);
+  const auto measure = [&](const auto& /*a_block*/, const auto& b_block) { b_sizes.add(b_block); };
   absorb_rows(mesh, factor, a, b, height, measure, space);
   substitute<part::upper, real_diagonal>(mesh, factor.r, factor.c, space);
 
@@ -75,13 +72,11 @@ SHOAL_FN auto try_lstsq(const Mesh& mesh, const A& a, const B& b, const X& x, co
   const R small(limits_of<T>::small);
   const R norm2 = sum_of_squares(mesh, factor.r);
   const R inverse2 = bound_inverse(mesh, factor.r, space);
-  auto sound =
+  const auto sides_sound = b_sizes.need_no_scaling(mesh);
+  const auto sound =
+      sides_sound &&
       proves_full_rank(norm2, inverse2, R(effective_rcond<T>(rcond, a.rows(), a.cols()))) &&
       norm2 * small * small < R(1) && inverse2 * small * small < R(0x1p-12);
-  for_each_col_slot(factor.c, [&](int c) {
-    const R size(mesh.column_sum(b_sizes[c]));
-    sound = sound && (size == R(0) || (size > small && size * small < R(1)));
-  });
 
   store(mesh, factor.c, x);
   store_rss(
@@ -115,13 +110,11 @@ SHOAL_FN lstsq_result finish_lstsq(const Mesh& mesh, const Scale& scale, rank_fo
 template <class Mesh, class A, class B, class X, class Rss, class Height, class Space>
 SHOAL_FN lstsq_result tall_lstsq(const Mesh& mesh, const A& a, const B& b, const X& x,
                                  const Rss& rss, double rcond, Height height, Space space) {
-  const system_scale<Mesh, stored_t<Space, typename B::cols_type>> scale(mesh, a, b, space);
+  system_scale<Mesh, stored_t<Space, typename B::cols_type>> scale(mesh, b.cols(), space);
+  scale.measure(mesh, a, b);
   auto factor = make_factor_for(mesh, a, b, space);
   using Kept = typename decltype(factor)::value_type;
-  const auto rescale = [&](auto& a_block, auto& b_block) {
-    scale_down(a_block, [&](int /*c*/) { return scale.matrix; });
-    scale_down(b_block, [&](int c) { return scale.sides[c]; });
-  };
+  const auto rescale = [&](auto& a_block, auto& b_block) { scale.apply(a_block, b_block); };
   absorb_rows(mesh, factor, a, b, height, rescale, space);
 
   auto solution = make_tile<Kept>(mesh, a.cols(), b.cols(), space);
@@ -137,14 +130,14 @@ SHOAL_FN lstsq_result wide_lstsq(const Mesh& mesh, const A& a, const B& b, const
                                  const Rss& rss, double rcond, Space space) {
   using T = typename A::value_type;
   const auto m = smaller(a.rows(), a.cols());
-  const system_scale<Mesh, stored_t<Space, typename B::cols_type>> scale(mesh, a, b, space);
+  system_scale<Mesh, stored_t<Space, typename B::cols_type>> scale(mesh, b.cols(), space);
+  scale.measure(mesh, a, b);
   auto adjoint = make_tile<T>(mesh, a.cols(), m, space);
   auto sides = make_tile<T>(mesh, m, b.cols(), space);
   load(mesh, transposed(a), adjoint);
   load(mesh, b, sides);
   for_each_slot(adjoint, [&](int r, int c) { adjoint(r, c) = conj(adjoint(r, c)); });
-  scale_down(adjoint, [&](int /*c*/) { return scale.matrix; });
-  scale_down(sides, [&](int c) { return scale.sides[c]; });
+  scale.apply(adjoint, sides);
   const householder_qr factor(mesh, adjoint, space);
 
   auto r = make_tile<T>(mesh, m, m, space);

@@ -130,9 +130,7 @@ SHOAL_FN rank_found solve_minimum_norm(const Mesh& mesh, const Tile& r, C& c, C&
   auto u = make_tile<T>(mesh, r.rows(), r.cols(), space);
   copy(mesh, r, u);
   set_identity(mesh, v);
-  const R noise = rcond * R(limits_of<T>::epsilon);
-  const R negligible = larger(norm2 * noise * noise, R(limits_of<T>::tiny));
-  const bool converged = jacobi_svd(mesh, u, v, negligible, doubtful, space);
+  const bool converged = jacobi_svd(mesh, u, v, negligible_square(norm2, rcond), doubtful, space);
 
   auto truncated = make_tile<T>(mesh, c.rows(), c.cols(), space);
   const int rank =

@@ -25,6 +25,10 @@ struct running_factor {
   template <class Space>
   SHOAL_FN running_factor(const Mesh& mesh, N n, K k, Space& space)
       : r(mesh, n, n, space), c(mesh, n, k, space), rss(make_row<real_t<T>>(mesh, k, space)) {
+    clear();
+  }
+
+  SHOAL_FN void clear() {
     set_zero(r);
     set_zero(c);
     for_each_col_slot(c, [&](int j) { rss[j] = real_t<T>(0); });

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "shoal/steps/compression.hpp"
+#include "shoal/steps/elimination.hpp"
+#include "shoal/steps/rank.hpp"
+#include "shoal/steps/reflectors.hpp"
+#include "shoal/steps/staging.hpp"

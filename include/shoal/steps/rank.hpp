@@ -1,0 +1,157 @@
+// Steps that settle the rank of a large triangle m, and solve m x = c when it is deficient.
+//
+// Rotating the rows of (m | c) changes neither the solutions nor the residual. Once the rows of m
+// are orthogonal, their lengths are its singular values, and x = m^H (c / lengths^2) over those
+// kept.
+#pragma once
+
+#include "shoal/ops/minimum_norm.hpp"
+#include "shoal/steps/step.hpp"
+
+namespace shoal::detail {
+
+/// The state of the rotations. All of it starts as zero.
+struct rotation_state {
+  int* sweeps_wanted;  ///< For each problem: 0 unless it is in doubt.
+  double* norms;       ///< For each problem: the squared Frobenius norm of m.
+  int* most_sweeps_wanted;
+  unsigned long long* arrivals;
+};
+
+/// `proves_full_rank`, from the squared column norms of m and of its inverse.
+struct test_rank {
+  static constexpr const char* name = "test_rank";
+  static constexpr int lanes = warp_size;
+  matrices squares, inverse_squares;
+  double rcond;
+  rotation_state state;
+  ledger notes;
+
+  template <class T, class Group>
+  SHOAL_FN void run(const Group& g, const task& t) const {
+    const auto total = [&](const matrices& row) {
+      double sum = 0;
+      share_out(g, 0, row.cols, [&](index_t j) { sum += row.of<double>(t.problem)(0, j); });
+      return g.sum(sum);
+    };
+    const double norm2 = total(squares);
+    const bool proven = proves_full_rank(norm2, total(inverse_squares), rcond);
+    if (g.rank() != 0) return;
+    notes.ranks[t.problem] = static_cast<int>(squares.cols);
+    state.norms[t.problem] = norm2;
+    if (!proven && notes.status_of(t.problem) == status::ok) {
+      state.sweeps_wanted[t.problem] = 1;
+      *state.most_sweeps_wanted = 1;
+    }
+  }
+};
+
+/// One-sided Jacobi on the rows of the problems in doubt. The rows meet as in a round-robin
+/// tournament, so all pairs of a round turn at once.
+struct rotate_rows {
+  static constexpr const char* name = "rotate_rows";
+  static constexpr int lanes = warp_size;
+  static constexpr bool spans_grid = true;
+  matrices system;  ///< (m | c)
+  double rcond;
+  rotation_state state;
+
+  SHOAL_FN index_t parts() const { return ceil_div(system.rows, 2); }
+
+  template <class T, class Group, class Grid>
+  SHOAL_FN void run(const Group& g, const Grid& grid, index_t problems) const {
+    // With an odd number of rows, the one that is paired with `last` sits the round out.
+    const index_t last = 2 * parts() - 1;
+    for (int sweep = 0; sweep<max_jacobi_sweeps&& * state.most_sweeps_wanted> sweep; ++sweep) {
+      for (index_t round = 0; round < last; ++round) {
+        for (index_t item = grid.rank; item < problems * parts(); item += grid.size) {
+          const index_t problem = item / parts();
+          const index_t pair = item % parts();
+          const index_t i = (round + pair) % last;
+          const index_t j = pair == 0 ? last : (round + last - pair) % last;
+          if (j < system.rows && state.sweeps_wanted[problem] > sweep &&
+              turn<T>(g, problem, i, j)) {
+            state.sweeps_wanted[problem] = sweep + 2;
+            *state.most_sweeps_wanted = sweep + 2;
+          }
+        }
+        grid.sync(state.arrivals);
+      }
+    }
+  }
+
+ private:
+  /// Returns whether the rows needed it.
+  template <class T, class Group>
+  SHOAL_FN bool turn(const Group& g, index_t problem, index_t i, index_t j) const {
+    using R = real_t<T>;
+    const auto m = system.of<T>(problem);
+    R xx(0);
+    R yy(0);
+    T xy(0);
+    share_out(g, 0, system.rows, [&](index_t c) {
+      xx = add_square(m(i, c), xx);
+      yy = add_square(m(j, c), yy);
+      xy = multiply_add(conj(m(i, c)), m(j, c), xy);
+    });
+    xx = g.sum(xx);
+    yy = g.sum(yy);
+    xy = g.sum(xy);
+    const R negligible = negligible_square(R(state.norms[problem]), R(rcond));
+    if (!needs_rotation(xx, yy, xy, negligible, system.rows)) return false;
+    const auto by = make_rotation(xx, yy, xy);
+    share_out(g, 0, system.cols, [&](index_t c) {
+      const T x = m(i, c);
+      const T y = m(j, c);
+      m(i, c) = by.first(x, y);
+      m(j, c) = by.second(x, y);
+    });
+    return true;
+  }
+};
+
+/// Divides each row of c by its squared singular value, or drops it into the residual. Marks the
+/// problems whose x, found by substitution, must be replaced.
+struct truncate_rows {
+  static constexpr const char* name = "truncate_rows";
+  static constexpr int lanes = step_block;
+  matrices c, x, squares, rss;
+  double rcond;
+  rotation_state state;
+  int* deficient;
+  ledger notes;
+
+  SHOAL_FN index_t parts() const { return greater<index_t>(c.cols, 1); }
+
+  template <class T, class Group>
+  SHOAL_FN void run(const Group& g, const task& t) const {
+    if (state.sweeps_wanted[t.problem] == 0) return;
+    const auto square = squares.of<double>(t.problem);
+    double largest = 0;
+    share_out(g, 0, c.rows, [&](index_t i) { largest = larger(largest, square(0, i)); });
+    const double cut_off = g.max(largest) * rcond * rcond;
+
+    int rank = 0;
+    double dropped = 0;
+    share_out(g, 0, c.rows, [&](index_t i) {
+      const bool kept = square(0, i) > cut_off;
+      rank += kept ? 1 : 0;
+      if (!kept) deficient[t.problem] = 1;
+      if (t.part == c.cols) return;
+      T& entry = c.of<T>(t.problem)(i, t.part);
+      if (!kept) dropped = add_square(widened_t<T>(entry), dropped);
+      entry = kept ? divide(entry, real_t<T>(square(0, i))) : T(0);
+      // A cut-off below the rounding errors can keep a pivot that is exactly zero.
+      if (!is_finite(x.of<T>(t.problem)(i, t.part))) deficient[t.problem] = 1;
+    });
+    rank = g.sum(rank);
+    dropped = g.sum(dropped);
+    if (g.rank() != 0) return;
+    if (t.part < c.cols) rss.of<double>(t.problem)(0, t.part) += dropped;
+    notes.ranks[t.problem] = rank;
+    if (state.sweeps_wanted[t.problem] > max_jacobi_sweeps)
+      notes.given[t.problem] = status::not_converged;
+  }
+};
+
+}  // namespace shoal::detail

@@ -1,0 +1,149 @@
+// Steps of the blocked and the pivoted QR. They keep reflections as LAPACK does: H = I - tau v v^H,
+// with v below the diagonal and its leading 1 left out.
+#pragma once
+
+#include "shoal/core/transfer.hpp"
+#include "shoal/ops/householder.hpp"
+#include "shoal/steps/staging.hpp"
+
+namespace shoal::detail {
+
+template <class T>
+struct lapack_reflection {
+  T tau;
+  T tail_scale;
+
+  SHOAL_FN explicit lapack_reflection(const reflection<T>& h)
+      : tau(conj(h.weight) * add_square(h.head, real_t<T>(0))),
+        tail_scale(h.weight == T(0) ? T(0) : divide(T(1), h.head)) {}
+};
+
+struct qr_panel {
+  static constexpr const char* name = "qr_panel";
+  static constexpr int lanes = step_block;
+  static constexpr index_t width = 32;
+  matrices a, tau;
+
+  SHOAL_FN index_t workspace_bytes(int lanes_used, index_t scalar_bytes) const {
+    const footprint f{lanes_used, tall_mesh_height(lanes_used), scalar_bytes};
+    return f.tile(a.rows, a.cols) + 2 * f.column(a.cols) + f.column(a.rows);
+  }
+
+  template <class T, class Group>
+  SHOAL_FN void run(const Group& g, const task& t) const {
+    const tall_mesh<Group> mesh(g);
+    workspace space = t.space;
+    auto panel = make_tile<T>(mesh, a.rows, a.cols, space);
+    load(mesh, a.of<T>(t.problem), panel);
+    const householder_qr factor(mesh, panel, space);
+    for_each_pivot<direction::forward>(mesh, a.cols, [&](const pivot& k) SHOAL_INLINE_LAMBDA {
+      const lapack_reflection<T> h(factor.at(mesh, k));
+      if (mesh.owns(k)) tau.of<T>(t.problem)(mesh.index_of(k)) = h.tau;
+      for (int r = k.row_slot; r < panel.row_slots() && mesh.q == k.q; ++r) {
+        if (mesh.row(r) > mesh.index_of(k))
+          panel(r, k.col_slot) = panel(r, k.col_slot) * h.tail_scale;
+      }
+    });
+    store(mesh, panel, a.of<T>(t.problem));
+  }
+};
+
+/// Completes the diagonal of the vectors V, or else of the inverse of their factor T in
+/// I - V T V^H. A reflection that is the identity gets a zero vector.
+struct set_reflector_diagonal {
+  static constexpr const char* name = "set_reflector_diagonal";
+  static constexpr int lanes = warp_size;
+  matrices a, tau;
+  bool of_vectors;
+
+  template <class T, class Group>
+  SHOAL_FN void run(const Group& g, const task& t) const {
+    share_out(g, 0, a.cols, [&](index_t k) {
+      const T weight = tau.of<T>(t.problem)(k);
+      const bool identity = weight == T(0);
+      a.of<T>(t.problem)(k, k) = of_vectors ? T(identity ? 0 : 1)
+                                 : identity ? T(1)
+                                            : divide(T(1), weight);
+    });
+  }
+};
+
+/// Brings the longest remaining column to place k, and makes its reflection.
+struct take_longest_column {
+  static constexpr const char* name = "take_longest_column";
+  static constexpr int lanes = step_block;
+  matrices a, tau, permutation;
+  matrices squares;  ///< The squared length of each column from row k down.
+  exponents scales;
+  index_t k;
+
+  template <class T, class Group>
+  SHOAL_FN void run(const Group& g, const task& t) const {
+    const auto m = a.of<T>(t.problem);
+    const auto order = permutation.of<int>(t.problem);
+    indexed<double> best{-1, static_cast<int>(k)};
+    share_out(g, k, a.cols, [&](index_t j) {
+      const double length =
+          times_pow2(sqrt(squares.of<double>(t.problem)(0, j)), scales(t.problem, j));
+      best = maximum{}(best, indexed<double>{length, static_cast<int>(j)});
+      if (k == 0) order(j) = static_cast<int>(j);
+    });
+    const index_t chosen = g.argmax(best.value, best.index).index;
+
+    double rest = 0;
+    share_out(g, 0, a.rows, [&](index_t i) {
+      exchange(m(i, k), m(i, chosen));
+      if (i > k) rest = add_square(widened_t<T>(m(i, k)), rest);
+    });
+    g.sync();
+    const T alpha = m(k, k);
+    const auto made = reflection_from(alpha, real_t<T>(g.sum(rest)));
+    const lapack_reflection<T> h(made);
+    g.sync();
+    share_out(g, k + 1, a.rows, [&](index_t i) { m(i, k) = m(i, k) * h.tail_scale; });
+    if (g.rank() != 0) return;
+    m(k, k) = T(made.beta);
+    tau.of<T>(t.problem)(k) = h.tau;
+    exchange(order(k), order(chosen));
+    exchange(scales.kept(t.problem, k), scales.kept(t.problem, chosen));
+  }
+
+ private:
+  template <class T>
+  static SHOAL_FN void exchange(T& x, T& y) {
+    const T held = x;
+    x = y;
+    y = held;
+  }
+};
+
+/// Applies the reflection in the first column of a to the others, and sums the squares that are
+/// left below their first row.
+struct reflect_columns {
+  static constexpr const char* name = "reflect_columns";
+  static constexpr int lanes = step_block;
+  matrices a, tau, squares;
+
+  SHOAL_FN index_t parts() const { return a.cols - 1; }
+
+  template <class T, class Group>
+  SHOAL_FN void run(const Group& g, const task& t) const {
+    using Wide = widened_t<T>;
+    const auto m = a.of<T>(t.problem);
+    const index_t j = t.part + 1;
+    const auto v = [&](index_t i) { return i == 0 ? T(1) : m(i, 0); };
+    Wide dot(0);
+    share_out(g, 0, a.rows,
+              [&](index_t i) { dot = multiply_add(Wide(conj(v(i))), Wide(m(i, j)), dot); });
+    const T factor = -(conj(tau.of<T>(t.problem)(0)) * T(g.sum(dot)));
+    double sum = 0;
+    share_out(g, 0, a.rows, [&](index_t i) {
+      m(i, j) = multiply_add(v(i), factor, m(i, j));
+      if (i > 0) sum = add_square(Wide(m(i, j)), sum);
+    });
+    sum = g.sum(sum);
+    if (g.rank() == 0) squares.of<double>(t.problem)(0, j) = sum;
+  }
+};
+
+}  // namespace shoal::detail

@@ -1,0 +1,213 @@
+#include "cpu/engine.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+#include <vector>
+
+#include "cpu/backend.hpp"
+#include "cpu/lapack.hpp"
+#include "cpu/threads.hpp"
+#include "shoal/ops/jacobi_svd.hpp"
+#include "staged/routines.hpp"
+
+namespace shoal::detail::host {
+namespace {
+
+using staged::any_scalar;
+using staged::batch_of;
+
+/// Below this order the BLAS gains nothing from its own threads, so ours share out the problems.
+constexpr index_t least_threaded_order = 128;
+/// The hidden length of a Fortran string.
+constexpr std::size_t one_letter = 1;
+
+struct fortran_matrix {
+  fortran_matrix(const matrices& from, index_t problem)
+      : data(from.from_problem(problem).data),
+        rows(static_cast<int>(from.rows)),
+        cols(static_cast<int>(from.cols)),
+        leading(static_cast<int>(from.col_stride)) {}
+
+  void* data;
+  int rows, cols, leading;
+};
+
+class engine final : public staged::rank_revealing_engine {
+ public:
+  std::shared_ptr<void> allocate(index_t bytes) override {
+    constexpr std::align_val_t line{64};
+    void* const data = operator new(std::max<index_t>(bytes, 1), line, std::nothrow);
+    if (data == nullptr)
+      throw error("shoal: out of memory for a working copy of " + std::to_string(bytes) + " bytes");
+    return {data, [](void* held) { operator delete(held, line); }};
+  }
+
+  void clear(void* data, index_t bytes) override { std::memset(data, 0, bytes); }
+
+  void launch(const staged::any_step& work, index_t problems) override {
+    const index_t items = problems * work.parts;
+    const int threads =
+        work.is_heavy ? static_cast<int>(std::clamp<index_t>(items / 8, 1, max_threads())) : 1;
+    const index_t each = round_up(work.thread_bytes, 64);
+    const auto memory = allocate(each * threads);
+    for_each_range(items, threads, [&](int thread, index_t first, index_t last) {
+      work.run_here(work.arguments, first, last,
+                    {static_cast<std::byte*>(memory.get()) + thread * each, each});
+    });
+  }
+
+  void run_directly(const job& work) override { host::run_directly(work); }
+
+  void multiply(batch_of each, const staged::product& p) override {
+    any_scalar alpha(each.type, p.alpha);
+    any_scalar beta(each.type, p.beta);
+    for (index_t i = 0; i < each.count; ++i) {
+      lapack().gemm(each.type, &p.a.operation, &p.b.operation, &p.m, &p.n, &p.k, alpha.data(),
+                    p.a.of(each.type, i), &p.a.leading, p.b.of(each.type, i), &p.b.leading,
+                    beta.data(), p.c.of(each.type, i), &p.c.leading, one_letter, one_letter);
+    }
+  }
+
+  void solve(batch_of each, const staged::triangular_system& s) override {
+    any_scalar one(each.type, 1);
+    for (index_t i = 0; i < each.count; ++i) {
+      lapack().trsm(each.type, "L", s.lower ? "L" : "U", &s.t.operation, s.unit ? "U" : "N", &s.n,
+                    &s.k, one.data(), s.t.of(each.type, i), &s.t.leading, s.b.of(each.type, i),
+                    &s.b.leading, one_letter, one_letter, one_letter, one_letter);
+    }
+  }
+
+  void factor_cholesky(batch_of each, const matrices& all, int* failed) override {
+    for (index_t i = 0; i < each.count; ++i) {
+      const fortran_matrix a(all, i);
+      lapack().potrf(each.type, "L", &a.rows, a.data, &a.leading, failed + i, one_letter);
+    }
+  }
+
+  void factor_lu(batch_of each, const matrices& all, const matrices& pivots, int* failed) override {
+    for (index_t i = 0; i < each.count; ++i) {
+      const fortran_matrix a(all, i);
+      lapack().getrf(each.type, &a.rows, &a.cols, a.data, &a.leading, pivots.from_problem(i).data,
+                     failed + i);
+    }
+  }
+
+  index_t pivot_bytes() const override { return sizeof(int); }
+
+  void factor_qr(batch_of each, const matrices& all, const matrices& tau) override {
+    for (index_t i = 0; i < each.count; ++i) {
+      const fortran_matrix a(all, i);
+      with_work(each.type, [&](void* work, int* size, int* info) {
+        lapack().geqrf(each.type, &a.rows, &a.cols, a.data, &a.leading, tau.from_problem(i).data,
+                       work, size, info);
+      });
+    }
+  }
+
+  void factor_pivoted_qr(batch_of each, const matrices& all, const matrices& tau,
+                         const matrices& permutation) override {
+    std::vector<double> reals(2 * all.cols);
+    for (index_t i = 0; i < each.count; ++i) {
+      const fortran_matrix a(all, i);
+      with_work(each.type, [&](void* work, int* size, int* info) {
+        const auto call = [&](auto... rest) {
+          lapack().geqp3(each.type, &a.rows, &a.cols, a.data, &a.leading,
+                         permutation.from_problem(i).data, tau.from_problem(i).data, work, size,
+                         rest...);
+        };
+        each.type == real_type(each.type) ? call(info) : call(reals.data(), info);
+      });
+    }
+  }
+
+  void orthogonalise_rows(batch_of each, const matrices& systems, int* sweeps_wanted) override {
+    for (index_t i = 0; i < each.count; ++i) {
+      if (sweeps_wanted[i] != 0 &&
+          !orthogonalise_columns(each.type, systems.transposed().from_problem(i))) {
+        sweeps_wanted[i] = max_jacobi_sweeps + 1;
+      }
+    }
+  }
+
+ private:
+  static const lapack_api& lapack() { return *load_attempt<lapack_api>::once().api; }
+
+  /// Asks a routine how much work space it wants, calls it with that, and returns its `info`.
+  template <class Call>
+  int with_work(scalar_type type, Call call) {
+    int size = -1;
+    int info = 0;
+    any_scalar answer(type, 0);
+    call(answer.data(), &size, &info);
+    const double wanted = with_scalar(real_type(type), [&]<class T>(T value) {
+      std::memcpy(&value, answer.data(), sizeof(T));
+      return double{real(value)};
+    });
+    // A size that came back as a float may have been rounded down.
+    size = static_cast<int>(std::min(wanted * 1.001 + 1, 0x1p31 - 1));
+    call(allocate(size * bytes_of(type)).get(), &size, &info);
+    return info;
+  }
+
+  /// With top = u s v^H, takes the column-major (top; bottom) to (u s; bottom v).
+  bool orthogonalise_columns(scalar_type type, const matrices& stack) {
+    const fortran_matrix all(stack, 0);
+    const int n = all.cols;
+    const int k = all.rows - n;
+    const auto adjoint = allocate(index_t{n} * n * bytes_of(type));
+    const auto singular = allocate(n * bytes_of(real_type(type)));
+    const bool is_real = type == real_type(type);
+    const auto reals = allocate(is_real ? 0 : (5 * index_t{n} + 7) * n * bytes_of(real_type(type)));
+    std::vector<int> integers(8 * static_cast<std::size_t>(n));
+    const int info = with_work(type, [&](void* work, int* size, int* outcome) {
+      const auto call = [&](auto... rest) {
+        lapack().gesdd(type, "O", &n, &n, all.data, &all.leading, singular.get(), adjoint.get(), &n,
+                       adjoint.get(), &n, work, size, rest..., integers.data(), outcome,
+                       one_letter);
+      };
+      is_real ? call() : call(reals.get());
+    });
+
+    const auto turned = allocate(index_t{k} * n * bytes_of(type));
+    if (k > 0) {
+      multiply({type, 1}, {k,
+                           n,
+                           n,
+                           1,
+                           0,
+                           {stack.rows_from(n).data, 'N', all.leading, 0},
+                           {adjoint.get(), 'C', n, 0},
+                           {turned.get(), 'N', k, 0}});
+    }
+    with_scalar(type, [&]<class T>(T /*type*/) {
+      const auto m = stack.of<T>(0);
+      for (index_t j = 0; j < n; ++j) {
+        for (index_t i = 0; i < n; ++i)
+          m(i, j) = m(i, j) * static_cast<real_t<T>*>(singular.get())[j];
+        for (index_t i = 0; i < k; ++i) m(n + i, j) = static_cast<T*>(turned.get())[i + j * k];
+      }
+    });
+    return info == 0;
+  }
+};
+
+}  // namespace
+
+std::string_view lapack_failure() { return load_attempt<lapack_api>::once().failure; }
+
+void run_staged(const job& work) {
+  engine cpu;
+  const index_t count = work.args.problems;
+  if (work.way != route::vendor) return staged::run(cpu, work, 0, count);
+
+  // One problem at a time stays in the cache.
+  const bool small = std::max({work.args.m, work.args.n, work.args.k}) < least_threaded_order;
+  const int threads =
+      small ? static_cast<int>(std::clamp<index_t>(count / 4, 1, std::min(max_threads(), 32))) : 1;
+  for_each_range(count, threads, [&](int /*thread*/, index_t first, index_t last) {
+    for (index_t p = first; p < last; ++p) staged::run(cpu, work, p, p + 1);
+  });
+}
+
+}  // namespace shoal::detail::host

@@ -1,0 +1,32 @@
+#include "cuda/backend.hpp"
+
+#include "cuda/engine.hpp"
+#include "cuda/modules.hpp"
+#include "cuda/route.hpp"
+#include "cuda/schedule.hpp"
+#include "cuda/vendor.hpp"
+
+namespace shoal::detail::cuda {
+namespace {
+
+/// Why a route cannot be taken, or nothing if it can.
+std::string_view missing_library(route way) {
+  if (way != route::blocked && way != route::vendor) return {};
+  const std::string_view blas = load_attempt<cublas_api>::once().failure;
+  return blas.empty() && way == route::vendor ? load_attempt<cusolver_api>::once().failure : blas;
+}
+
+}  // namespace
+
+void run(job work, executor where) {
+  const context_scope scope(where.device());
+  if (work.args.problems == 0) return;
+  modules& loaded = modules::of(scope);
+  const auto in_registers = register_plan(work, loaded.device().architecture);
+  if (work.way == route::automatic) work.way = preferred_route(work, in_registers.has_value());
+  work.settle_route(missing_library(work.way));
+  if (work.way != route::direct) return run_staged(scope, work, where);
+  run(scope, schedule(work, loaded.device(), in_registers), where);
+}
+
+}  // namespace shoal::detail::cuda

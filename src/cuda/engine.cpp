@@ -1,0 +1,182 @@
+#include "cuda/engine.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <vector>
+
+#include "cuda/modules.hpp"
+#include "cuda/schedule.hpp"
+#include "cuda/scratch.hpp"
+#include "cuda/vendor.hpp"
+#include "staged/routines.hpp"
+
+namespace shoal::detail::cuda {
+namespace {
+
+using staged::any_scalar;
+using staged::batch_of;
+
+/// What NVIDIA advises for Hopper. With a workspace of its own, a call gives the same bits however
+/// many streams are at work.
+constexpr index_t blas_workspace_bytes = index_t{32} << 20;
+
+cudaDataType data_type(scalar_type type) {
+  static constexpr std::array types{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F};
+  return types.at(static_cast<std::size_t>(type));
+}
+
+int operation(const staged::blas_matrix& m) {
+  if (m.operation == 'N') return blas_constants::plain;
+  return m.operation == 'T' ? blas_constants::transposed : blas_constants::adjoint;
+}
+
+class engine final : public staged::engine {
+ public:
+  engine(const context_scope& scope, executor where)
+      : scope_(scope),
+        where_(where),
+        loaded_(modules::of(scope)),
+        handles_(scope, where.device()) {}
+
+  std::shared_ptr<void> allocate(index_t bytes) override {
+    return allocate_scratch(scope_, where_.device(), runs() ? bytes : 0);
+  }
+
+  void clear(void* data, index_t bytes) override {
+    if (data != nullptr) driver().fill_bytes(address_of(data), 0, bytes, stream());
+  }
+
+  void launch(const staged::any_step& work, index_t problems) override {
+    if (work.parts == 0) return;
+    const kernel_spec spec = step_kernel(work);
+    CUfunction function = loaded_.function(spec);
+    if (!runs()) return;
+
+    const device_limits& device = loaded_.device();
+    const index_t block_bytes = work.group_bytes * (spec.threads / spec.lanes);
+    const bool shared = block_bytes + index_t{sizeof(block_scratch)} <= device.shared_bytes;
+    index_t blocks =
+        std::min(ceil_div(problems * work.parts, spec.threads / spec.lanes), index_t{1} << 20);
+    if (work.spans_grid || !shared) {
+      int each = 0;
+      driver().resident_blocks(&each, function, spec.threads, 0);
+      blocks = std::min(blocks, index_t{each} * device.multiprocessors);
+    }
+    const auto memory = allocate(shared ? 0 : blocks * block_bytes);
+    step_launch shape{problems, work.parts, memory.get(), work.group_bytes};
+    std::array<void*, 2> parameters{const_cast<void*>(work.arguments), &shape};
+    if (work.spans_grid) {
+      driver().launch_together(function, blocks, 1, 1, spec.threads, 1, 1, 0, stream(),
+                               parameters.data());
+    } else {
+      driver().launch(function, blocks, 1, 1, spec.threads, 1, 1, shared ? block_bytes : 0,
+                      stream(), parameters.data(), nullptr);
+    }
+  }
+
+  void run_directly(const job& work) override { cuda::run_directly(scope_, work, where_); }
+
+  void multiply(batch_of each, const staged::product& p) override {
+    void* const handle = blas();
+    if (!runs()) return;
+    cublas().gemm.at(static_cast<std::size_t>(each.type))(
+        handle, operation(p.a), operation(p.b), p.m, p.n, p.k,
+        any_scalar(each.type, p.alpha).data(), p.a.data, p.a.leading, p.a.batch_stride, p.b.data,
+        p.b.leading, p.b.batch_stride, any_scalar(each.type, p.beta).data(), p.c.data, p.c.leading,
+        p.c.batch_stride, static_cast<int>(each.count));
+  }
+
+  void solve(batch_of each, const staged::triangular_system& s) override {
+    using is = blas_constants;
+    void* const handle = blas();
+    for (index_t i = 0; i < each.count && runs(); ++i) {
+      cublas().trsm.at(static_cast<std::size_t>(each.type))(
+          handle, is::left, s.lower ? is::lower : is::upper, operation(s.t),
+          s.unit ? is::unit : is::non_unit, s.n, s.k, any_scalar(each.type, 1).data(),
+          s.t.of(each.type, i), s.t.leading, s.b.of(each.type, i), s.b.leading);
+    }
+  }
+
+  void factor_cholesky(batch_of each, const matrices& a, int* failed) override {
+    const auto leading = [&](index_t i) {
+      return std::tuple(blas_constants::lower, a.rows, data_type(each.type), a.from_problem(i).data,
+                        a.col_stride);
+    };
+    factor(each, cusolver().potrf_bytes, leading, cusolver().potrf, leading, failed);
+  }
+
+  void factor_lu(batch_of each, const matrices& a, const matrices& pivots, int* failed) override {
+    const auto matrix = [&](index_t i) { return describe(each.type, a, i); };
+    const auto with_pivots = [&](index_t i) {
+      return std::tuple_cat(matrix(i), std::tuple(pivots.from_problem(i).data));
+    };
+    factor(each, cusolver().getrf_bytes, matrix, cusolver().getrf, with_pivots, failed);
+  }
+
+  index_t pivot_bytes() const override { return sizeof(std::int64_t); }
+
+  void factor_qr(batch_of each, const matrices& a, const matrices& tau) override {
+    const auto leading = [&](index_t i) {
+      return std::tuple_cat(describe(each.type, a, i),
+                            std::tuple(data_type(each.type), tau.from_problem(i).data));
+    };
+    const auto unread = allocate(each.count * index_t{sizeof(int)});
+    factor(each, cusolver().geqrf_bytes, leading, cusolver().geqrf, leading,
+           static_cast<int*>(unread.get()));
+  }
+
+ private:
+  bool runs() const { return !where_.prepares_only(); }
+  CUstream stream() const { return where_.device().stream; }
+
+  void* blas() {
+    void* const handle = handles_.blas();
+    if (runs() && blas_workspace_ == nullptr) {
+      blas_workspace_ = allocate(blas_workspace_bytes);
+      cublas().set_workspace(handle, blas_workspace_.get(), blas_workspace_bytes);
+    }
+    return handle;
+  }
+
+  static std::tuple<index_t, index_t, cudaDataType, void*, index_t> describe(scalar_type type,
+                                                                             const matrices& a,
+                                                                             index_t i) {
+    return {a.rows, a.cols, data_type(type), a.from_problem(i).data, a.col_stride};
+  }
+
+  /// Runs one of cuSOLVER's factorisations on each problem. The two functions of a problem's number
+  /// give the arguments that are special to the query and to the routine.
+  template <class Query, class Asked, class Routine, class Given>
+  void factor(batch_of each, const Query& query, Asked asked, const Routine& routine, Given given,
+              int* infos) {
+    void* const handle = handles_.solver();
+    if (!runs()) return;
+    const auto call = [&](const auto& function, const auto& special, auto... rest) {
+      std::apply(function, std::tuple_cat(std::tuple(handle, handles_.solver_parameters()), special,
+                                          std::tuple(data_type(each.type), rest...)));
+    };
+    std::size_t device_bytes = 0;
+    std::size_t host_bytes = 0;
+    call(query, asked(0), &device_bytes, &host_bytes);
+    const auto on_device = allocate(static_cast<index_t>(device_bytes));
+    std::vector<std::byte> on_host(host_bytes);
+    for (index_t i = 0; i < each.count; ++i) {
+      call(routine, given(i), on_device.get(), device_bytes, on_host.data(), host_bytes, infos + i);
+    }
+  }
+
+  const context_scope& scope_;
+  executor where_;
+  modules& loaded_;
+  vendor_handles handles_;
+  std::shared_ptr<void> blas_workspace_;
+};
+
+}  // namespace
+
+void run_staged(const context_scope& scope, const job& work, executor where) {
+  engine gpu(scope, where);
+  staged::run(gpu, work, 0, work.args.problems);
+}
+
+}  // namespace shoal::detail::cuda

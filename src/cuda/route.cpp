@@ -1,0 +1,32 @@
+#include "cuda/route.hpp"
+
+#include <algorithm>
+
+namespace shoal::detail::cuda {
+namespace {
+
+bool is_best_direct(const job& work, bool fits_registers) {
+  const index_t problems = work.args.problems;
+  const index_t shorter = work.shorter_side();
+  if (!work.fits_one_group()) return false;
+  if (work.is_square()) {
+    // Each chunk of right-hand sides factors the matrix again.
+    return fits_registers && (shorter < 64 || work.args.k <= 4 * register_chunk_width);
+  }
+  if (work.longer_side() > 8192 && (problems < 256 || !work.is_tall_lstsq())) return false;
+  return shorter <= 48 || (fits_registers && (shorter <= 64 || problems >= 256));
+}
+
+}  // namespace
+
+route preferred_route(const job& work, bool fits_registers) {
+  const index_t problems = work.args.problems;
+  if (work.shorter_side() == 0) return route::direct;
+  if (work.can_compress() && work.args.m > 2048 && problems < 8192) return route::compressed;
+  if (is_best_direct(work, fits_registers)) return route::direct;
+  // The vendor takes one problem at a time, with all of the GPU; a blocked panel has one block.
+  const bool few = problems <= std::max<index_t>(work.longer_side() / 1024, 1);
+  return few || work.longer_side() > 65536 ? route::vendor : route::blocked;
+}
+
+}  // namespace shoal::detail::cuda

@@ -1,0 +1,11 @@
+// Which route a job takes on the GPU. `shoal-bench --suite routes` times the alternatives.
+#pragma once
+
+#include "cuda/plan.hpp"
+
+namespace shoal::detail::cuda {
+
+/// The fastest, if cuBLAS and cuSOLVER are there.
+route preferred_route(const job& work, bool fits_registers);
+
+}  // namespace shoal::detail::cuda

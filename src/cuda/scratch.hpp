@@ -1,0 +1,14 @@
+// Memory that a call needs while it runs.
+#pragma once
+
+#include <memory>
+
+#include "cuda/context.hpp"
+
+namespace shoal::detail::cuda {
+
+/// Allocated and freed in stream order, from a pool of Shoal's own in the scope's context, which
+/// must be current until the memory is let go. Null for 0 bytes.
+std::shared_ptr<void> allocate_scratch(const context_scope& scope, gpu device, index_t bytes);
+
+}  // namespace shoal::detail::cuda

@@ -1,0 +1,81 @@
+#include "cuda/vendor.hpp"
+
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "shoal/check.hpp"
+
+namespace shoal::detail::cuda {
+namespace {
+
+template <class Api>
+const Api& loaded() {
+  const auto& attempt = load_attempt<Api>::once();
+  if (!attempt.api) throw error("shoal: " + attempt.failure);
+  return *attempt.api;
+}
+
+struct stock {
+  std::mutex guard;
+  std::multimap<unsigned long long, vendor_handles::set> idle;  ///< By context.
+
+  static stock& shared() {
+    static stock one;
+    return one;
+  }
+};
+
+}  // namespace
+
+const cublas_api& cublas() { return loaded<cublas_api>(); }
+
+const cusolver_api& cusolver() {
+  // pip's copy finds cuBLAS only if that is loaded already.
+  cublas();
+  return loaded<cusolver_api>();
+}
+
+std::string cublas_api::words(int code) {
+  const auto text = [&](const char* function) {
+    return std::string(
+        reinterpret_cast<const char* (*)(int)>(cublas().from.symbol(function))(code));
+  };
+  return text("cublasGetStatusName") + ": " + text("cublasGetStatusString");
+}
+
+std::string cusolver_api::words(int code) { return cusolver_words(solver_status{code}); }
+
+vendor_handles::vendor_handles(const context_scope& scope, gpu device)
+    : context_(scope.id()), device_(device) {
+  stock& all = stock::shared();
+  const std::scoped_lock lock(all.guard);
+  if (auto taken = all.idle.extract(context_)) held_ = taken.mapped();
+}
+
+vendor_handles::~vendor_handles() {
+  stock& all = stock::shared();
+  const std::scoped_lock lock(all.guard);
+  if (held_.blas != nullptr || held_.solver != nullptr) all.idle.emplace(context_, held_);
+}
+
+void* vendor_handles::blas() {
+  if (held_.blas == nullptr) {
+    const relaxed_capture relaxed;
+    cublas().create(&held_.blas);
+  }
+  if (!std::exchange(blas_ready_, true)) cublas().set_stream(held_.blas, device_.stream);
+  return held_.blas;
+}
+
+void* vendor_handles::solver() {
+  if (held_.solver == nullptr) {
+    const relaxed_capture relaxed;
+    cusolver().create_parameters(&held_.parameters);
+    cusolver().create(&held_.solver);
+  }
+  if (!std::exchange(solver_ready_, true)) cusolver().set_stream(held_.solver, device_.stream);
+  return held_.solver;
+}
+
+}  // namespace shoal::detail::cuda

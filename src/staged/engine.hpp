@@ -1,0 +1,105 @@
+// What a back end supplies to the staged routes: memory, steps, and the vendor's routines. On the
+// GPU every call only queues work. Vendor routines take column-major matrices, and loop over the
+// `count` problems of a wave unless they have a batched form.
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <memory>
+
+#include "batch/job.hpp"
+#include "shoal/steps/step.hpp"
+
+namespace shoal::detail::staged {
+
+/// A step without its type.
+struct any_step {
+  const void* arguments;
+  std::string_view name;
+  scalar_type type;
+  int lanes;
+  index_t parts;
+  /// Takes items [first, last) on the CPU.
+  void (*run_here)(const void* arguments, index_t first, index_t last, workspace space);
+  bool is_heavy = false, spans_grid = false;
+  index_t group_bytes = 0, thread_bytes = 0;  ///< The workspace of `lanes` threads, and of one.
+  /// If the first is not 0, the template arguments of the step on the GPU.
+  index_t fixed_n = 0, fixed_k = 0;
+};
+
+/// A real number as a scalar of any type.
+class any_scalar {
+ public:
+  any_scalar(scalar_type type, double value) {
+    with_scalar(type, [&]<class T>(T /*type*/) {
+      const T typed(static_cast<real_t<T>>(value));
+      std::memcpy(bytes_.data(), &typed, sizeof(T));
+    });
+  }
+  void* data() { return bytes_.data(); }
+
+ private:
+  alignas(16) std::array<unsigned char, 16> bytes_{};
+};
+
+/// A matrix as the BLAS takes it.
+struct blas_matrix {
+  void* data;
+  char operation;  ///< 'N', 'T' or 'C'.
+  int leading;
+  index_t batch_stride;
+
+  void* of(scalar_type type, index_t problem) const {
+    return static_cast<unsigned char*>(data) + problem * batch_stride * bytes_of(type);
+  }
+};
+
+/// c := alpha a b + beta c
+struct product {
+  int m, n, k;
+  double alpha, beta;
+  blas_matrix a, b, c;
+};
+
+/// b := t^-1 b. `lower` describes t as it is stored, before its operation.
+struct triangular_system {
+  int n, k;
+  bool lower, unit;
+  blas_matrix t, b;
+};
+
+struct batch_of {
+  scalar_type type;
+  index_t count;
+};
+
+class engine {
+ public:
+  virtual ~engine() = default;
+
+  virtual std::shared_ptr<void> allocate(index_t bytes) = 0;
+  virtual void clear(void* data, index_t bytes) = 0;
+  virtual void launch(const any_step& work, index_t problems) = 0;
+  virtual void run_directly(const job& work) = 0;
+
+  virtual void multiply(batch_of each, const product& p) = 0;
+  virtual void solve(batch_of each, const triangular_system& s) = 0;
+  /// These two set a problem's entry of `failed` to something other than 0 when it breaks down.
+  virtual void factor_cholesky(batch_of each, const matrices& a, int* failed) = 0;
+  /// Its pivots count from 1, and are `pivot_bytes` wide.
+  virtual void factor_lu(batch_of each, const matrices& a, const matrices& pivots, int* failed) = 0;
+  virtual index_t pivot_bytes() const = 0;
+  virtual void factor_qr(batch_of each, const matrices& a, const matrices& tau) = 0;
+};
+
+/// What only LAPACK has in a form that the contracts allow. The GPU uses steps instead.
+class rank_revealing_engine : public engine {
+ public:
+  /// The permutation counts from 1.
+  virtual void factor_pivoted_qr(batch_of each, const matrices& a, const matrices& tau,
+                                 const matrices& permutation) = 0;
+  /// As `rotate_rows`, for the problems whose entry of `sweeps_wanted` is not 0.
+  virtual void orthogonalise_rows(batch_of each, const matrices& system, int* sweeps_wanted) = 0;
+};
+
+}  // namespace shoal::detail::staged

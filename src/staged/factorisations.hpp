@@ -1,0 +1,45 @@
+// Factorisations and solves on a wave's working copies, in place and in LAPACK's formats. Each goes
+// to the vendor's routine or to a blocked algorithm, as the wave's route says.
+#pragma once
+
+#include "staged/wave.hpp"
+
+namespace shoal::detail::staged {
+
+struct triangle {
+  matrices entries;
+  part which;
+  bool unit = false;
+
+  triangle adjoint() const {
+    return {entries.adjoint(), which == part::lower ? part::upper : part::lower, unit};
+  }
+};
+
+/// b := t^-1 b
+void solve_in_place(wave& w, const triangle& t, const matrices& b);
+
+/// Leaves the upper triangle undefined.
+void factor_cholesky(wave& w, const matrices& a);
+
+/// Returns the pivots.
+matrices factor_lu(wave& w, const matrices& a);
+
+/// The Q of a QR factorisation: vectors below the diagonal of `a`, and their weights.
+struct reflectors {
+  matrices a, tau;
+};
+
+/// a is column-major, and scaled to about 1.
+reflectors factor_qr(wave& w, const matrices& a);
+
+/// Column j of a stands for itself times 2^scales(j), and the scales move with their columns. With
+/// a `rank_revealer` there must be none. Writes the wave's `indices`.
+reflectors factor_pivoted_qr(wave& w, const matrices& a, const exponents& scales);
+
+enum class applying { q, q_to_identity, adjoint };
+
+/// b := Q b, or Q^H b
+void apply(wave& w, const reflectors& q, applying how, const matrices& b);
+
+}  // namespace shoal::detail::staged

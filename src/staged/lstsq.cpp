@@ -1,0 +1,113 @@
+// Least squares for large matrices, and for very tall ones.
+#include "shoal/steps/compression.hpp"
+#include "shoal/steps/rank.hpp"
+#include "staged/factorisations.hpp"
+#include "staged/routines.hpp"
+
+namespace shoal::detail::staged {
+namespace {
+
+/// A stack of factors this short is left to one group.
+constexpr index_t most_uncompressed_rows = 512;
+
+double cut_off(const wave& w) {
+  return with_scalar(w.whole.type, [&]<class T>(T /*type*/) {
+    return double{effective_rcond<T>(w.whole.args.rcond, w.a.rows, w.a.cols)};
+  });
+}
+
+/// c := m^+ c, where m is r or its adjoint. Adds the residuals that rank loss leaves to rss. The
+/// host cannot know which problems are in doubt, so it queues all the steps, and they pass over the
+/// rest.
+void solve_minimum_norm(wave& w, const triangle& r, bool adjoint, const matrices& c,
+                        const matrices& rss) {
+  const index_t n = c.rows;
+  const double rcond = cut_off(w);
+  const triangle m = adjoint ? r.adjoint() : r;
+  const matrices system = w.make(n, n + c.cols, order::by_rows);
+  const matrices rows = system.col_range(0, n);
+  const rotation_state state{w.make_list<int>(), w.make_list<double>(), w.make_list<int>(),
+                             w.make_list<unsigned long long>()};
+
+  const matrices inverse = rows.transposed();
+  w.copy({.to = inverse, .middle = copy_entries::diagonal::one});
+  solve_in_place(w, r, inverse);
+  const matrices squares = w.column_sums({.from = r.entries, .kept = part::upper});
+  w.run_untyped(test_rank{squares, w.column_sums({.from = inverse}), rcond, state, w.notes});
+
+  w.copy({.from = m.entries, .to = rows, .kept = m.which, .only_if = state.sweeps_wanted});
+  w.copy({.from = c, .to = system.cols_from(n)});
+  solve_in_place(w, m, c);
+  if (rank_revealing_engine* const vendor = w.rank_revealer()) {
+    vendor->orthogonalise_rows(w.each(), system, state.sweeps_wanted);
+  } else {
+    w.run(rotate_rows{system, rcond, state});
+  }
+
+  int* const deficient = w.make_list<int>();
+  w.run(truncate_rows{system.cols_from(n), c, w.column_sums({.from = rows.transposed()}), rss,
+                      rcond, state, deficient, w.notes});
+  const matrices truncated = w.make(n, c.cols, order::by_rows);
+  w.multiply(truncated, 1, rows.adjoint(), system.cols_from(n), 0);
+  w.copy({.from = truncated, .to = c, .only_if = deficient});
+}
+
+matrices compress(wave& w, const matrices& a, const matrices& b, scalar_type held) {
+  compress_rows<> work{a, b, {}};
+  work.stack =
+      w.make_zeros(bytes_of(w.type), work.parts() * (a.cols + 1), a.cols + b.cols, order::by_rows);
+  any_step erased =
+      with_scalar(held, [&]<class T>(T /*type*/) { return wave::erase<T>(work, held); });
+  erased.fixed_n = a.cols;
+  erased.fixed_k = b.cols;
+  w.on.launch(erased, w.count);
+  return work.stack;
+}
+
+}  // namespace
+
+void run_lstsq(wave& w) {
+  const bool wide = w.a.rows < w.a.cols;
+  const matrices tall = wide ? w.a.adjoint() : w.a;
+  const index_t p = tall.cols;
+  const exponents matrix_scale = w.measure(w.a, true);
+  const exponents side_scales = w.measure(w.b, false);
+  const matrices a = w.make(tall.rows, p);
+  const matrices sides = w.make(tall.rows, w.b.cols);
+  w.take_in({.from = tall, .to = a, .down = matrix_scale});
+  w.take_in({.from = w.b, .to = sides, .down = side_scales});
+
+  const reflectors q = factor_qr(w, a);
+  if (!wide) apply(w, q, applying::adjoint, sides);
+  const matrices rss = w.column_sums({.from = sides.rows_from(wide ? sides.rows : p)});
+  solve_minimum_norm(w, {a.row_range(0, p), part::upper}, wide, sides.row_range(0, p), rss);
+  if (wide) apply(w, q, applying::q, sides);
+
+  const copy_entries x{.from = sides, .to = w.x, .up = side_scales, .down = matrix_scale};
+  w.check(x);
+  w.deliver(x);
+  w.deliver_reals({.from = rss, .to = w.y, .up = side_scales, .up_power = 2});
+}
+
+void run_compressed_lstsq(wave& w) {
+  const index_t n = w.a.cols;
+  matrices stack = compress(w, w.a, w.b, w.whole.type);
+  while (stack.rows > most_uncompressed_rows)
+    stack = compress(w, stack.col_range(0, n), stack.cols_from(n), w.type);
+
+  const copy_entries x{.from = w.make(n, w.b.cols), .to = w.x};
+  const matrices rss = w.make_zeros(sizeof(double), 1, w.b.cols);
+  const auto operand = [&](const matrices& m, scalar_type type) {
+    return any_batch{m.data, type,           w.count,      m.rows,
+                     m.cols, m.batch_stride, m.row_stride, m.col_stride};
+  };
+  w.on.run_directly(make_job(
+      routine::lstsq, {operand(stack.col_range(0, n), w.type), operand(stack.cols_from(n), w.type),
+                       operand(x.from, w.type), operand(rss, scalar_type::f64), w.notes.given,
+                       w.notes.ranks, cut_off(w)}));
+  w.check(x);
+  w.deliver(x);
+  w.deliver_reals({.from = rss, .to = w.y});
+}
+
+}  // namespace shoal::detail::staged

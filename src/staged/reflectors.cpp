@@ -1,0 +1,97 @@
+#include "shoal/steps/reflectors.hpp"
+
+#include <algorithm>
+
+#include "staged/factorisations.hpp"
+
+namespace shoal::detail::staged {
+namespace {
+
+/// Applies several reflections at once, as I - V T V^H. The inverse of T is the part of V^H V above
+/// the diagonal, with 1 / tau on it, so T itself is never formed.
+class block_reflector {
+ public:
+  block_reflector(wave& w, const reflectors& q, index_t width, index_t most_cols)
+      : w_(w),
+        q_(q),
+        v_(w.make(q.a.rows, width)),
+        inverse_(w.make(width, width)),
+        coordinates_(w.make(width, most_cols)) {}
+
+  /// Reflections [first, first + count), on all the rows of b.
+  void apply(index_t first, index_t count, bool adjoint, const matrices& b) {
+    if (b.cols == 0) return;
+    const matrices tau = q_.tau.row_range(first, count);
+    const matrices v = v_.block(0, 0, v_.rows - first, count);
+    const triangle inverse{inverse_.block(0, 0, count, count), part::upper};
+    w_.copy({.from = q_.a.col_range(first, count).rows_from(first), .to = v, .kept = part::lower});
+    w_.run(set_reflector_diagonal{v, tau, true});
+    w_.multiply(inverse.entries, 1, v.adjoint(), v, 0);
+    w_.run(set_reflector_diagonal{inverse.entries, tau, false});
+
+    const matrices coordinates = coordinates_.block(0, 0, count, b.cols);
+    w_.multiply(coordinates, 1, v.adjoint(), b.rows_from(first), 0);
+    solve_in_place(w_, adjoint ? inverse.adjoint() : inverse, coordinates);
+    w_.multiply(b.rows_from(first), -1, v, coordinates, 1);
+  }
+
+ private:
+  wave& w_;
+  reflectors q_;
+  matrices v_, inverse_, coordinates_;
+};
+
+reflectors with_room_for_tau(wave& w, const matrices& a) {
+  return {a, w.make(std::min(a.rows, a.cols), 1)};
+}
+
+}  // namespace
+
+reflectors factor_qr(wave& w, const matrices& a) {
+  const reflectors q = with_room_for_tau(w, a);
+  if (w.by_vendor) {
+    w.on.factor_qr(w.each(), a, q.tau);
+    return q;
+  }
+  const index_t width = std::min(qr_panel::width, q.tau.rows);
+  block_reflector block(w, q, width, a.cols);
+  for (index_t first = 0; first < q.tau.rows; first += width) {
+    const index_t count = std::min(width, q.tau.rows - first);
+    w.run(qr_panel{a.col_range(first, count).rows_from(first), q.tau.row_range(first, count)});
+    block.apply(first, count, true, a.cols_from(first + count));
+  }
+  return q;
+}
+
+reflectors factor_pivoted_qr(wave& w, const matrices& a, const exponents& scales) {
+  const reflectors q = with_room_for_tau(w, a);
+  const matrices permutation = w.make_zeros(sizeof(int), a.cols, 1);
+  rank_revealing_engine* const vendor = w.rank_revealer();
+  if (vendor != nullptr) {
+    vendor->factor_pivoted_qr(w.each(), a, q.tau, permutation);
+  } else {
+    const matrices squares = w.column_sums({.from = a});
+    for (index_t k = 0; k < q.tau.rows; ++k) {
+      w.run(take_longest_column{a, q.tau, permutation, squares, scales, k});
+      w.run(reflect_columns{a.cols_from(k).rows_from(k), q.tau.rows_from(k), squares.cols_from(k)});
+    }
+  }
+  w.run_untyped(copy_indices{permutation, w.indices, vendor != nullptr ? 1 : 0});
+  return q;
+}
+
+void apply(wave& w, const reflectors& q, applying how, const matrices& b) {
+  const index_t total = q.tau.rows;
+  const index_t width =
+      std::min<index_t>(w.by_vendor && total > 256 ? 128 : qr_panel::width, total);
+  block_reflector block(w, q, width, b.cols);
+  const index_t blocks = ceil_div(total, width);
+  for (index_t i = 0; i < blocks; ++i) {
+    const index_t first = width * (how == applying::adjoint ? i : blocks - 1 - i);
+    // A block leaves the identity's earlier columns as they are.
+    block.apply(first, std::min(width, total - first), how == applying::adjoint,
+                how == applying::q_to_identity ? b.cols_from(first) : b);
+  }
+}
+
+}  // namespace shoal::detail::staged

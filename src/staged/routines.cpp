@@ -1,0 +1,59 @@
+#include "staged/routines.hpp"
+
+#include <algorithm>
+
+#include "shoal/steps/compression.hpp"
+
+namespace shoal::detail::staged {
+namespace {
+
+/// A float QR sums down whole columns, so past this many rows it works in double.
+constexpr index_t most_float_qr_rows = 65536;
+/// Keeps a batch count within what every vendor routine takes.
+constexpr index_t most_problems_in_flight = 32768;
+
+scalar_type working_type(const job& work) {
+  const bool is_long =
+      work.is_qr() ? work.args.m > most_float_qr_rows
+                   : !work.is_square() && std::max(work.args.m, work.args.n) > float_segment_rows;
+  return is_long || work.way == route::compressed ? widened_type(work.type) : work.type;
+}
+
+index_t problems_in_flight(const job& work, scalar_type type) {
+  const auto longer = static_cast<double>(std::max(work.args.m, work.args.n));
+  const auto shorter = static_cast<double>(std::min(work.args.m, work.args.n));
+  const auto k = static_cast<double>(work.args.k);
+  double entries = (longer + 4) * (shorter + k + 8);
+  if (work.way == route::compressed) {
+    entries = (longer / compress_rows<>::segment + 2) * (shorter + 1) * (shorter + k + 4);
+  } else if (!work.is_square()) {
+    entries *= 3;
+  }
+  const double fitting = wave_budget / (entries * static_cast<double>(bytes_of(type)));
+  return std::clamp<index_t>(static_cast<index_t>(fitting), 1, most_problems_in_flight);
+}
+
+}  // namespace
+
+void run(engine& on, const job& work, index_t first, index_t last) {
+  const scalar_type type = working_type(work);
+  const index_t waves = ceil_div(last - first, problems_in_flight(work, type));
+  const index_t size = ceil_div(last - first, waves);
+  for (; first < last; first += size) {
+    wave w(on, work, first, std::min(size, last - first), type);
+    if (work.way == route::compressed) {
+      run_compressed_lstsq(w);
+    } else if (work.is_square()) {
+      run_square(w);
+    } else if (work.is_qr()) {
+      run_qr(w);
+    } else {
+      run_lstsq(w);
+    }
+    const auto from_first = [&]<class T>(T* list) { return list == nullptr ? list : list + first; };
+    w.run_untyped(
+        record_statuses{w.notes, from_first(work.args.statuses), from_first(work.args.ranks)});
+  }
+}
+
+}  // namespace shoal::detail::staged

@@ -1,0 +1,19 @@
+// The routines on their staged routes. One text serves both back ends, through an `engine`.
+#pragma once
+
+#include "staged/wave.hpp"
+
+namespace shoal::detail::staged {
+
+/// Runs problems [first, last) of a job whose route is staged, in as few waves as memory allows.
+void run(engine& on, const job& work, index_t first, index_t last);
+
+/// About what the working copies of one wave may take, unless one problem needs more.
+inline constexpr index_t wave_budget = index_t{448} << 20;
+
+void run_square(wave& w);
+void run_qr(wave& w);
+void run_lstsq(wave& w);
+void run_compressed_lstsq(wave& w);
+
+}  // namespace shoal::detail::staged

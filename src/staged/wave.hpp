@@ -1,0 +1,124 @@
+// The problems of a job that are in flight together: their operands, working memory and ledger.
+#pragma once
+
+#include <vector>
+
+#include "shoal/steps/staging.hpp"
+#include "staged/engine.hpp"
+
+namespace shoal::detail::staged {
+
+enum class order { by_cols, by_rows };
+
+class wave {
+ public:
+  /// Problems [first, first + count) of a job, worked on in the given type.
+  wave(engine& on, const job& work, index_t first, index_t count, scalar_type type);
+
+  /// Memory that lasts as long as the wave.
+  matrices make(index_t rows, index_t cols, order layout = order::by_cols);
+  matrices make_zeros(index_t element_bytes, index_t rows, index_t cols,
+                      order layout = order::by_cols);
+  /// One zero for each problem.
+  template <class T>
+  T* make_list() {
+    return static_cast<T*>(make_zeros(sizeof(T), 1, 1).data);
+  }
+
+  /// Runs a step in the wave's type.
+  template <class Step>
+  void run(const Step& work) {
+    on.launch(with_scalar(type, [&]<class T>(T /*type*/) { return erase<T>(work, type); }), count);
+  }
+  /// Runs a step of staging.hpp, or one that touches no scalars.
+  template <class Step>
+  void run_widened(const Step& work, bool is_complex) {
+    on.launch(is_complex ? erase<complex<double>>(work, scalar_type::c128)
+                         : erase<double>(work, scalar_type::f64),
+              count);
+  }
+  template <class Step>
+  void run_widened(const Step& work) {
+    run_widened(work, type != real_type(type));
+  }
+  template <class Step>
+  void run_untyped(const Step& work) {
+    on.launch(erase<double>(work, scalar_type::f64), count);
+  }
+
+  template <class T, class Step>
+  static any_step erase(const Step& work, scalar_type type) {
+    any_step erased{&work, Step::name, type, Step::lanes, parts_of(work), run_here<T, Step>};
+    erased.is_heavy = requires { Step::is_heavy; };
+    erased.spans_grid = grid_step<Step>;
+    if constexpr (requires { &Step::workspace_bytes; }) {
+      erased.group_bytes = work.workspace_bytes(Step::lanes, sizeof(T));
+      erased.thread_bytes = work.workspace_bytes(1, sizeof(T));
+    }
+    return erased;
+  }
+
+  void copy(copy_entries work, copy_entries::purpose why = copy_entries::purpose::move);
+  void take_in(const copy_entries& work) { copy(work, copy_entries::purpose::take_in); }
+  /// A result is checked before any is delivered.
+  void check(const copy_entries& work) { copy(work, copy_entries::purpose::check); }
+  void deliver(const copy_entries& work) { copy(work, copy_entries::purpose::deliver); }
+  /// Delivers rss or a condition estimate from a row of doubles.
+  void deliver_reals(copy_entries work);
+
+  /// The exponent of each column of m, or with `whole` the one of all its entries.
+  exponents measure(const matrices& m, bool whole);
+  /// A new row of doubles, filled by `sum_columns`.
+  matrices column_sums(sum_columns work);
+
+  /// c := alpha a b + beta c. A conjugated operand must lie in the other order than c.
+  void multiply(const matrices& c, double alpha, const matrices& a, const matrices& b, double beta);
+
+  batch_of each() const { return {type, count}; }
+  /// The engine, if the route allows its vendor's routines and it has those that reveal rank.
+  rank_revealing_engine* rank_revealer() const;
+
+  engine& on;
+  const job& whole;
+  const index_t count;
+  const scalar_type type;
+  const bool by_vendor;  ///< Else by blocked kernels of our own, over the vendor's products.
+  matrices a, b, x, y, indices;
+  ledger notes{};
+
+ private:
+  struct lone_thread {
+    index_t rank = 0, size = 1;
+    void sync(unsigned long long* /*arrivals*/) const {}
+  };
+
+  template <class Step>
+  static index_t parts_of([[maybe_unused]] const Step& work) {
+    if constexpr (requires { work.parts(); }) {
+      return work.parts();
+    } else {
+      return 1;
+    }
+  }
+
+  template <class T, class Step>
+  static void run_here(const void* arguments, index_t first, index_t last,
+                       [[maybe_unused]] workspace space) {
+    const Step work = *static_cast<const Step*>(arguments);
+    const index_t parts = parts_of(work);
+    if constexpr (grid_step<Step>) {
+      work.template run<T>(thread{}, lone_thread{}, (last - first) / parts);
+    } else {
+      for (index_t i = first; i < last; ++i)
+        work.template run<T>(thread{}, task{i / parts, i % parts, space});
+    }
+  }
+
+  matrices allocate(index_t element_bytes, index_t rows, index_t cols, order layout);
+
+  std::vector<std::shared_ptr<void>> memory_;
+};
+
+blas_matrix as_blas(const matrices& m);
+
+}  // namespace shoal::detail::staged

@@ -1,0 +1,88 @@
+// The staged routes as the GPU would take them, with no GPU.
+#include <cublas_v2.h>
+#include <cusolverDn.h>
+
+#include <set>
+
+#include "cuda/compiler.hpp"
+#include "cuda/kernel_spec.hpp"
+#include "cuda/vendor.hpp"
+#include "shoal/check.hpp"
+#include "staged/routines.hpp"
+#include "support/errors.hpp"
+#include "support/fixture.hpp"
+
+namespace shoal::testing {
+namespace {
+
+using namespace detail::cuda;
+using namespace detail::staged;
+using detail::matrices;
+using detail::route;
+
+/// Collects the kernels that it is asked to launch.
+struct listener final : engine {
+  std::set<kernel_spec> kernels;
+
+  void launch(const any_step& work, index_t /*problems*/) override {
+    kernels.insert(step_kernel(work));
+  }
+  std::shared_ptr<void> allocate(index_t /*bytes*/) override { return nullptr; }
+  void clear(void* /*data*/, index_t /*bytes*/) override {}
+  void run_directly(const detail::job& /*work*/) override {}
+  void multiply(batch_of /*each*/, const product& /*p*/) override {}
+  void solve(batch_of /*each*/, const triangular_system& /*s*/) override {}
+  void factor_cholesky(batch_of /*each*/, const matrices& /*a*/, int* /*failed*/) override {}
+  void factor_lu(batch_of /*each*/, const matrices& /*a*/, const matrices& /*pivots*/,
+                 int* /*failed*/) override {}
+  index_t pivot_bytes() const override { return 8; }
+  void factor_qr(batch_of /*each*/, const matrices& /*a*/, const matrices& /*tau*/) override {}
+};
+
+void expect_steps_compile(scalar_type type, int architecture) {
+  listener heard;
+  const auto listen = [&](routine what, route way, index_t m, index_t n) {
+    detail::job work = make_job(what, {.a = {nullptr, type, 2, m, n},
+                                       .b = {nullptr, type, 2, m, 2},
+                                       .estimates = what == routine::solve});
+    work.way = way;
+    run(heard, work, 0, 2);
+  };
+  for (const routine what :
+       {routine::solve_spd, routine::solve, routine::pivoted_qr, routine::lstsq}) {
+    listen(what, route::blocked, 40, 40);
+  }
+  listen(routine::solve, route::vendor, 40, 40);
+  listen(routine::lstsq, route::compressed, 5000, 3);
+  EXPECT_EQ(heard.kernels.size(), 20U) << "one kernel for each step";
+  for (const kernel_spec& spec : heard.kernels) {
+    const compiled kernel = compile(spec.source(), architecture);
+    EXPECT_EQ(kernel.log.find("warning"), std::string::npos) << kernel.log;
+  }
+}
+
+TEST(steps, compile_in_float_for_the_oldest_gpu) { expect_steps_compile(scalar_type::f32, 75); }
+TEST(steps, compile_in_complex_double) { expect_steps_compile(scalar_type::c128, 90); }
+
+TEST(vendor_declarations, agree_with_the_headers) {
+  using is = blas_constants;
+  EXPECT_EQ((std::vector{is::plain, is::transposed, is::adjoint, is::lower, is::upper, is::left,
+                         is::non_unit, is::unit}),
+            (std::vector<int>{CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C, CUBLAS_FILL_MODE_LOWER,
+                              CUBLAS_FILL_MODE_UPPER, CUBLAS_SIDE_LEFT, CUBLAS_DIAG_NON_UNIT,
+                              CUBLAS_DIAG_UNIT}));
+  for (int code = 1; code <= CUSOLVER_STATUS_INVALID_WORKSPACE; ++code) {
+    EXPECT_EQ(cusolver_api::words(code),
+              detail::cusolver_words(static_cast<cusolverStatus_t>(code)));
+  }
+}
+
+TEST(vendor_declarations, load_and_name_a_failed_call) {
+  expect_error("cublasSetStream_v2 failed with CUBLAS_STATUS_NOT_INITIALIZED",
+               [] { cublas().set_stream(nullptr, nullptr); });
+  expect_error("cusolverDnSetStream failed with CUSOLVER_STATUS_NOT_INITIALIZED",
+               [] { cusolver().set_stream(nullptr, nullptr); });
+}
+
+}  // namespace
+}  // namespace shoal::testing

@@ -1,0 +1,105 @@
+// Sizes past one group, through the public API and so on the routes that it chooses.
+#include <algorithm>
+#include <cmath>
+
+#include "support/least_squares.hpp"
+#include "support/memory.hpp"
+
+namespace shoal::testing {
+namespace {
+
+class very_tall : public on_backend {};
+
+TEST_P(very_tall, problems_keep_their_rank_scale_and_status) {
+  constexpr index_t m = 70001;
+  const double huge = reference::is_single(type) ? 0x1p80 : 0x1p600;
+  request asked{routine::lstsq,
+                {random.normal(m, 5), random.conditioned(m, 5, 3, 10), random.normal(m, 5)},
+                several([&] { return random.normal(m, 2); }),
+                next_layout()};
+  // Whole segments of zeros, and of entries too small to square.
+  for (index_t i = 0; i < 9000; ++i) {
+    for (index_t j = 0; j < 5; ++j) asked.a[2](i, j) *= i < 4000 ? 0 : 1 / huge;
+  }
+  const answer plain = on.solve(asked);
+  expect_lapack_least_squares(asked, plain, type);
+
+  asked.a = {asked.a[0] * huge, asked.a[1] * (1 / huge), asked.a[2]};
+  asked.b[1] = asked.b[1] * (1 / huge);
+  asked.a[2](m - 1, 4) = INFINITY;
+  const answer got = on.solve(asked);
+  EXPECT_EQ(got.statuses, (std::vector{status::ok, status::ok, status::not_finite}));
+  EXPECT_EQ(got.ranks, (std::vector{5, 3, 0}));
+  expect_near(got.x[0] * huge, plain.x[0], 64);
+  expect_near(got.x[1], plain.x[1], 64);
+  EXPECT_TRUE(got.x[2].all_nan() && got.y[2].all_nan());
+}
+
+TEST_P(very_tall, problems_of_many_columns_match_lapack) {
+  const request asked{routine::lstsq,
+                      {random.conditioned(9000, 40, 39, 10)},
+                      {random.normal(9000, 9)},
+                      next_layout()};
+  expect_lapack_least_squares(asked, on.solve(asked), type);
+}
+
+SHOAL_RUN_ON(very_tall, batched_backends());
+
+class any_size : public on_executor {
+ protected:
+  /// Row i has n at column (i + shift) mod n, and 1 / 4 elsewhere.
+  static std::vector<float> circulant(index_t n, index_t shift) {
+    std::vector<float> a(n * n, 0.25F);
+    for (index_t i = 0; i < n; ++i) a[i * n + (i + shift) % n] = static_cast<float>(n);
+    return a;
+  }
+  static float row_sum(index_t n) { return static_cast<float>(5 * n - 1) / 4; }
+};
+
+TEST_P(any_size, a_matrix_past_the_reach_of_one_group_is_solved) {
+  constexpr index_t n = 4100;
+  placed<float> b(where, std::vector(n, row_sum(n)));
+  for (const bool definite : {false, true}) {
+    placed<float> a(where, circulant(n, definite ? 0 : 7));
+    placed<float> x(where, n);
+    placed<status> outcome(where, 1);
+    const auto call = [&](const auto&... arguments) {
+      definite ? solve_spd(arguments...) : solve(arguments...);
+    };
+    call(where, batch(a.span(), 1, n, n), batch(b.span(), 1, n), batch(x.span(), 1, n),
+         outcome.span());
+    EXPECT_EQ(outcome.fetch()[0], status::ok);
+    EXPECT_EQ(std::ranges::count_if(x.fetch(), [](float one) { return std::abs(one - 1) < 1e-3; }),
+              n);
+  }
+}
+
+TEST_P(any_size, a_batch_of_several_waves_is_solved_to_its_last_problem) {
+  constexpr index_t n = 290;
+  constexpr index_t count = 1500;
+  std::vector<float> sides(count * n);
+  for (index_t p = 0; p < count; ++p)
+    std::fill_n(&sides[p * n], n, row_sum(n) * static_cast<float>(p));
+  sides[(count - 2) * n] = NAN;
+  placed<float> a(where, circulant(n, 3));
+  placed<float> b(where, sides);
+  placed<status> statuses(where, count);
+  solve(where, batch(a.span(), 1, n, n).repeated(count), batch(b.span(), count, n),
+        batch(b.span(), count, n), statuses.span());
+
+  const auto x = b.fetch();
+  const auto outcomes = statuses.fetch();
+  for (index_t p = 0; p < count; ++p) {
+    const auto expected = static_cast<float>(p);
+    const auto is_right = [&](float v) {
+      return p == count - 2 ? std::isnan(v) : std::abs(v - expected) <= 1e-4 * expected;
+    };
+    ASSERT_EQ(outcomes[p], p == count - 2 ? status::not_finite : status::ok) << p;
+    ASSERT_TRUE(std::all_of(&x[p * n], &x[p * n] + n, is_right)) << p;
+  }
+}
+
+SHOAL_RUN_ON_BOTH(any_size);
+
+}  // namespace
+}  // namespace shoal::testing
