@@ -1,0 +1,192 @@
+// shoal._native: the batched routines over DLPack arrays. The caller allocates the results, and the
+// shape of `statuses` is the batch. shoal/_native.pyi declares the same functions.
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/vector.h>
+
+#include <array>
+#include <exception>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "device_scope.hpp"
+#include "shoal/batch.hpp"
+#include "stack.hpp"
+
+namespace shoal::python {
+namespace {
+
+namespace nb = nanobind;
+using detail::any_batch;
+using detail::routine;
+using stream_handle = std::uintptr_t;
+
+template <class T>
+std::span<T> list_of(const any_batch& view) {
+  if (view.type != detail::scalar_type::i32 || (view.count > 1 && view.batch_stride != 1)) {
+    throw std::invalid_argument("statuses and ranks must be contiguous int32 arrays");
+  }
+  return {static_cast<T*>(view.data), static_cast<std::size_t>(view.count)};
+}
+
+class call {
+ public:
+  call(int device, stream_handle stream, const output& statuses)
+      : device_(device),
+        stream_(stream),
+        batch_(statuses.shape_ptr(), statuses.ndim()),
+        statuses_(statuses) {}
+
+  stack matrices(const input& array) const { return {array, batch_, 2}; }
+  stack vectors(const input& array) const { return {array, batch_, 1}; }
+  stack result(const output& array) const { return {array, batch_}; }
+  /// Right-hand sides are vectors or matrices as their solutions are.
+  stack sides(const input& b, const output& x) const {
+    return {b, batch_, x.ndim() - batch_.size()};
+  }
+
+  /// Calls `body(where, statuses, views...)` on each run of the batch, without the GIL.
+  template <class Body, class... Stacks>
+  void run(Body body, Stacks... operands) const {
+    const std::array stacks{std::move(operands)..., result(statuses_)};
+    const runs split(batch_, stacks);
+    const nb::gil_scoped_release unlocked;
+    const device_scope scope(device_, stream_);
+    for (index_t i = 0; i < split.size(); ++i) {
+      [&]<std::size_t... Operand>(std::index_sequence<Operand...>) {
+        body(scope.where(), list_of<status>(split.part(stacks.back(), i)),
+             split.part(stacks[Operand], i)...);
+      }
+      (std::index_sequence_for<Stacks...>{});
+    }
+  }
+
+ private:
+  int device_;
+  stream_handle stream_;
+  batch_shape batch_;
+  const output& statuses_;
+};
+
+/// Adapts a routine whose arguments are the executor, views and the statuses.
+template <auto Routine>
+constexpr auto plain = [](executor where, std::span<status> statuses, const auto&... views) {
+  Routine(where, views..., statuses);
+};
+
+template <routine Solver>
+void square_system(int device, stream_handle stream, const output& statuses, const input& a,
+                   const input& b, const output& x, const std::optional<output>& conditions) {
+  const auto body = [](executor where, std::span<status> codes, const any_batch& matrix,
+                       const any_batch& sides, const any_batch& solutions,
+                       const auto&... condition_view) {
+    condition_estimates estimates;
+    ((estimates.values = condition_view, estimates.wanted = true), ...);
+    detail::batch_square_system(where, Solver, matrix, sides, solutions, codes, estimates);
+  };
+  const call c(device, stream, statuses);
+  if (conditions) {
+    c.run(body, c.matrices(a), c.sides(b, x), c.result(x), c.result(*conditions));
+  } else {
+    c.run(body, c.matrices(a), c.sides(b, x), c.result(x));
+  }
+}
+
+void cholesky(int device, stream_handle stream, const output& statuses, const input& a,
+              const output& l) {
+  const call c(device, stream, statuses);
+  c.run(plain<detail::batch_cholesky>, c.matrices(a), c.result(l));
+}
+
+void lu_factor(int device, stream_handle stream, const output& statuses, const input& a,
+               const output& lu, const output& pivots) {
+  const call c(device, stream, statuses);
+  c.run(plain<detail::batch_lu_factor>, c.matrices(a), c.result(lu), c.result(pivots));
+}
+
+void lu_solve(int device, stream_handle stream, const output& statuses, const input& lu,
+              const input& pivots, const input& b, const output& x) {
+  const call c(device, stream, statuses);
+  c.run(plain<detail::batch_lu_solve>, c.matrices(lu), c.vectors(pivots), c.sides(b, x),
+        c.result(x));
+}
+
+void qr(int device, stream_handle stream, const output& statuses, const input& a, const output& q,
+        const output& r) {
+  const call c(device, stream, statuses);
+  c.run(plain<detail::batch_qr>, c.matrices(a), c.result(q), c.result(r));
+}
+
+void pivoted_qr(int device, stream_handle stream, const output& statuses, const input& a,
+                const output& q, const output& r, const output& permutation) {
+  const call c(device, stream, statuses);
+  c.run(plain<detail::batch_pivoted_qr>, c.matrices(a), c.result(q), c.result(r),
+        c.result(permutation));
+}
+
+void lstsq(int device, stream_handle stream, const output& statuses, const input& a, const input& b,
+           const output& x, const output& rss, const output& ranks, std::optional<double> rcond) {
+  const auto body = [cut_off = rcond.value_or(default_rcond)](
+                        executor where, std::span<status> codes, const any_batch& matrix,
+                        const any_batch& sides, const any_batch& solutions,
+                        const any_batch& squares, const any_batch& rank_view) {
+    detail::batch_lstsq(where, matrix, sides, solutions, squares, list_of<int>(rank_view), codes,
+                        cut_off);
+  };
+  const call c(device, stream, statuses);
+  c.run(body, c.matrices(a), c.sides(b, x), c.result(x), c.result(rss), c.result(ranks));
+}
+
+index_t count_runs(const std::vector<std::int64_t>& batch, const input& array,
+                   std::size_t core_axes) {
+  const std::array stacks{stack(array, batch, core_axes)};
+  return runs(batch, stacks).size();
+}
+
+void wait_for(int device, stream_handle stream) {
+  const nb::gil_scoped_release unlocked;
+  const device_scope scope(device, stream);
+  synchronize(scope.where().device());
+}
+
+/// The library's argument errors begin with the routine's qualified name; failed CUDA calls do not.
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const error& e) {
+    const bool argument = std::string_view(e.what()).starts_with("shoal::");
+    PyErr_SetString(argument ? PyExc_ValueError : PyExc_RuntimeError, e.what());
+  }
+}
+
+template <routine Solver>
+void define_solver(nb::module_& module, const char* name) {
+  module.def(name, square_system<Solver>, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+             nb::arg(), nb::arg() = nb::none());
+}
+
+void define(nb::module_& module) {
+  nb::register_exception_translator(translate);
+  module.attr("version") = SHOAL_VERSION;
+  module.def("gpu_available", gpu_available, nb::call_guard<nb::gil_scoped_release>());
+  module.def("synchronize", wait_for);
+  module.def("count_runs", count_runs);
+  define_solver<routine::solve>(module, "solve");
+  define_solver<routine::solve_spd>(module, "solve_spd");
+  define_solver<routine::cholesky_solve>(module, "cholesky_solve");
+  define_solver<routine::solve_lower>(module, "solve_lower");
+  define_solver<routine::solve_upper>(module, "solve_upper");
+  module.def("cholesky", cholesky);
+  module.def("lu_factor", lu_factor);
+  module.def("lu_solve", lu_solve);
+  module.def("qr", qr);
+  module.def("pivoted_qr", pivoted_qr);
+  module.def("lstsq", lstsq, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+             nb::arg(), nb::arg(), nb::arg().none());
+}
+
+}  // namespace
+}  // namespace shoal::python
+
+NB_MODULE(_native, module) { shoal::python::define(module); }

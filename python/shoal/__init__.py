@@ -1,0 +1,31 @@
+"""Batched dense linear algebra on NumPy, PyTorch, CuPy and JAX arrays.
+
+Every function takes stacks of problems, whose leading axes broadcast, and returns arrays of the
+same library on the same device. Work on a GPU is queued on that library's current stream. A problem
+that cannot be solved gets NaN results and a `Status`, and does not disturb the others.
+"""
+
+from . import _native
+from ._factorizations import PivotedQRResult, QRResult, cholesky, lu_factor, qr
+from ._least_squares import LstsqResult, lstsq
+from ._solvers import cho_solve, lu_solve, solve, solve_triangular
+from ._status import FailedProblemWarning, RankWarning, Status
+
+__version__: str = _native.version
+
+__all__ = [
+    "FailedProblemWarning",
+    "LstsqResult",
+    "PivotedQRResult",
+    "QRResult",
+    "RankWarning",
+    "Status",
+    "cho_solve",
+    "cholesky",
+    "lstsq",
+    "lu_factor",
+    "lu_solve",
+    "qr",
+    "solve",
+    "solve_triangular",
+]

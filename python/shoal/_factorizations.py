@@ -1,0 +1,107 @@
+"""Cholesky, LU and QR factors."""
+
+from typing import Literal, NamedTuple, overload
+
+from . import _native
+from ._launch import launch
+from ._operands import gather_constants
+from ._shapes import matrices, square_matrices
+from ._status import warn_of_failures
+from ._types import Array, ArrayLike
+
+
+class QRResult(NamedTuple):
+    """`a = Q @ R`."""
+
+    Q: Array
+    R: Array
+
+
+class PivotedQRResult(NamedTuple):
+    """Column j of `Q @ R` is column `P[..., j]` of `a`."""
+
+    Q: Array
+    R: Array
+    P: Array
+
+
+def cholesky(a: ArrayLike, *, return_status: bool = False) -> Array:
+    """The lower triangular `L` with `a = L @ L.conj().mT`.
+
+    Args:
+        a: Symmetric or Hermitian positive definite matrices, `(..., n, n)`. Only the lower triangle
+            is read.
+        return_status: Return `(L, statuses)`, and do not warn of failures.
+
+    Returns:
+        `L`, with zeros above the diagonal. The `L` of a failed problem is NaN.
+    """
+    place, dtype, (a,) = gather_constants({"a": a})
+    shape = square_matrices("a", a)
+    factor = place.empty(shape, dtype)
+    statuses = launch(_native.cholesky, place, shape[:-2], ((a, 2),), (factor,))
+    if return_status:
+        return factor, statuses
+    warn_of_failures(place, statuses)
+    return factor
+
+
+@overload
+def lu_factor(a: ArrayLike, *, return_status: Literal[False] = False) -> tuple[Array, Array]: ...
+@overload
+def lu_factor(
+    a: ArrayLike, *, return_status: Literal[True]
+) -> tuple[tuple[Array, Array], Array]: ...
+@overload
+def lu_factor(a: ArrayLike, *, return_status: bool) -> tuple[Array, Array]: ...
+def lu_factor(a: ArrayLike, *, return_status: bool = False) -> tuple[Array, Array]:
+    """LU with partial pivoting, in the form that SciPy gives and `lu_solve` takes.
+
+    Args:
+        a: Square matrices, `(..., n, n)`.
+        return_status: Return `((lu, pivots), statuses)`, and do not warn of failures.
+
+    Returns:
+        `(lu, pivots)`. `lu` holds U, and below the diagonal a unit triangular L; it is NaN for a
+        failed problem. Step i swapped rows i and `pivots[..., i]`, an int32 counted from 0.
+    """
+    place, dtype, (a,) = gather_constants({"a": a})
+    shape = square_matrices("a", a)
+    factors = place.empty(shape, dtype), place.empty(shape[:-1], "int32")
+    statuses = launch(_native.lu_factor, place, shape[:-2], ((a, 2),), factors)
+    if return_status:
+        return factors, statuses
+    warn_of_failures(place, statuses)
+    return factors
+
+
+@overload
+def qr(a: ArrayLike, pivoting: Literal[False] = False) -> QRResult: ...
+@overload
+def qr(a: ArrayLike, pivoting: Literal[True]) -> PivotedQRResult: ...
+@overload
+def qr(a: ArrayLike, pivoting: bool) -> QRResult | PivotedQRResult: ...
+def qr(a: ArrayLike, pivoting: bool = False) -> QRResult | PivotedQRResult:
+    """The reduced QR factorisation, by Householder reflections.
+
+    Args:
+        a: Matrices, `(..., m, n)`.
+        pivoting: Order the columns so that the diagonal of `R` falls in magnitude.
+
+    Returns:
+        `Q`, `(..., m, p)`, and `R`, `(..., p, n)`, where p = min(m, n); with `pivoting`, also the
+        order of the columns `P`, `(..., n)`, as int32. A matrix with an Inf or a NaN gives NaN.
+    """
+    if pivoting not in (True, False):
+        raise TypeError(f"pivoting is {pivoting!r}; expected True or False")
+    place, dtype, (a,) = gather_constants({"a": a})
+    shape = matrices("a", a)
+    batch, (m, n) = shape[:-2], shape[-2:]
+    q = place.empty((*batch, m, min(m, n)), dtype)
+    r = place.empty((*batch, min(m, n), n), dtype)
+    result = (
+        PivotedQRResult(q, r, place.empty((*batch, n), "int32")) if pivoting else QRResult(q, r)
+    )
+    routine = _native.pivoted_qr if pivoting else _native.qr
+    warn_of_failures(place, launch(routine, place, batch, ((a, 2),), result))
+    return result

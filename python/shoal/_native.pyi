@@ -1,0 +1,51 @@
+# The extension built from python/native. `device` is a CUDA ordinal, or -1 for the host; arrays
+# are NumPy arrays or DLPack capsules; the shape of `statuses` is the batch.
+from collections.abc import Sequence
+from typing import Protocol
+
+class _SquareSolver(Protocol):
+    def __call__(
+        self,
+        device: int,
+        stream: int,
+        statuses: object,
+        a: object,
+        b: object,
+        x: object,
+        conditions: object | None = None,
+        /,
+    ) -> None: ...
+
+version: str
+solve: _SquareSolver
+solve_spd: _SquareSolver
+cholesky_solve: _SquareSolver
+solve_lower: _SquareSolver
+solve_upper: _SquareSolver
+
+def gpu_available() -> bool: ...
+def synchronize(device: int, stream: int, /) -> None: ...
+def count_runs(batch: Sequence[int], array: object, core_axes: int, /) -> int: ...
+def cholesky(device: int, stream: int, statuses: object, a: object, factor: object, /) -> None: ...
+def lu_factor(
+    device: int, stream: int, statuses: object, a: object, lu: object, pivots: object, /
+) -> None: ...
+def lu_solve(
+    device: int, stream: int, statuses: object, lu: object, pivots: object, b: object, x: object, /
+) -> None: ...
+def qr(device: int, stream: int, statuses: object, a: object, q: object, r: object, /) -> None: ...
+def pivoted_qr(
+    device: int, stream: int, statuses: object, a: object, q: object, r: object, order: object, /
+) -> None: ...
+def lstsq(
+    device: int,
+    stream: int,
+    statuses: object,
+    a: object,
+    b: object,
+    x: object,
+    rss: object,
+    ranks: object,
+    rcond: float | None,
+    /,
+) -> None: ...

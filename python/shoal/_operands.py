@@ -1,0 +1,81 @@
+"""Turns a call's arguments into arrays of one place and one dtype."""
+
+from . import _dtypes
+from ._places import HOST, Place, place_of
+from ._places.plain_data import to_double
+from ._types import Array, ArrayLike
+
+
+def gather(arguments: dict[str, ArrayLike]) -> tuple[Place, str, list[Array]]:
+    """The place, the promoted dtype and the arrays. Keys name the arguments in errors."""
+    place: Place | None = None
+    owner = ""
+    plain = []
+    for name, value in arguments.items():
+        found = place_of(name, value)
+        if found is None:
+            plain.append(name)
+        elif place is None:
+            place, owner = found, name
+        elif found is not place:
+            raise _mismatch(name, found, owner, place)
+    place = place or HOST
+
+    arrays = []
+    dtypes = []
+    dtype = ""
+    for name, value in arguments.items():
+        array = _from_plain(place, name, value) if name in plain else place.accept(name, value)
+        held = place.dtype_of(array)
+        if held != dtype:
+            wanted = _dtypes.working(name, held)
+            dtype = _dtypes.promote(dtype or wanted, wanted)
+        arrays.append(array)
+        dtypes.append(held)
+
+    dtype = place.representable(dtype)
+    for i, held in enumerate(dtypes):
+        if held != dtype:
+            arrays[i] = place.cast(arrays[i], dtype)
+    return place, dtype, arrays
+
+
+def gather_constants(arguments: dict[str, ArrayLike]) -> tuple[Place, str, list[Array]]:
+    """`gather` for a call that has no derivative."""
+    place, dtype, arrays = gather(arguments)
+    for name, array in zip(arguments, arrays, strict=True):
+        if place.needs_gradient(array):
+            raise ValueError(
+                f"{name} needs gradients or is under a torch.func transform, which only "
+                f"shoal.solve supports; expected {name}.detach(), or a call under torch.no_grad()"
+            )
+    return place, dtype, arrays
+
+
+def indices(place: Place, name: str, value: ArrayLike, owner: str, limit: int) -> Array:
+    """Indices as int32. Those outside `range(limit)` stay outside it."""
+    found = place_of(name, value)
+    if found is None:
+        array = _from_plain(place, name, value, integers=True)
+    elif found is place:
+        array = place.accept(name, value)
+    else:
+        raise _mismatch(name, found, owner, place)
+    dtype = place.dtype_of(array)
+    if dtype not in _dtypes.INTEGERS:
+        raise TypeError(f"{name} holds {dtype}; expected integers")
+    return array if dtype == "int32" else place.narrow_indices(array, limit)
+
+
+def _from_plain(place: Place, name: str, value: ArrayLike, integers: bool = False) -> Array:
+    if place.on_gpu:
+        raise TypeError(
+            f"{name} is a {type(value).__name__} in host memory; expected {place}, like the other "
+            "arguments"
+        )
+    return place.from_numpy(HOST.accept(name, to_double(name, value, keep_integers=integers)))
+
+
+def _mismatch(name: str, found: Place, owner: str, place: Place) -> Exception:
+    kind = ValueError if type(found) is type(place) else TypeError
+    return kind(f"{name} is {found}; expected {place}, like {owner}")

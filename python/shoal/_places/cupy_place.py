@@ -1,0 +1,51 @@
+"""CuPy arrays. CuPy allocates and computes on the current device, so each step selects ours."""
+
+import cupy
+
+from .._types import Array, Shape
+from .place import Place
+
+_NO_ORDERING = -1
+
+
+class _CupyPlace(Place):
+    def __init__(self, device: int) -> None:
+        super().__init__(f"a CuPy array on GPU {device}", device)
+
+    def accept(self, name: str, array: Array) -> Array:
+        size = array.itemsize
+        if array.data.ptr % size or any(stride % size for stride in array.strides):
+            raise ValueError(f"{name} is misaligned; expected entries at multiples of {size} bytes")
+        return array
+
+    def cast(self, array: Array, dtype: str) -> Array:
+        with cupy.cuda.Device(self.device):
+            return array.astype(dtype)
+
+    def narrow_indices(self, array: Array, limit: int) -> Array:
+        with cupy.cuda.Device(self.device):
+            return super().narrow_indices(array, limit)
+
+    def empty(self, shape: Shape, dtype: str) -> Array:
+        with cupy.cuda.Device(self.device):
+            return cupy.empty(shape, dtype)
+
+    def packed(self, array: Array, shape: Shape) -> Array:
+        with cupy.cuda.Device(self.device):
+            return cupy.ascontiguousarray(cupy.broadcast_to(array, shape))
+
+    def export(self, array: Array) -> object:
+        return array.__dlpack__(stream=_NO_ORDERING)
+
+    def stream(self) -> int:
+        with cupy.cuda.Device(self.device):
+            return int(cupy.cuda.get_current_stream().ptr)
+
+
+_places: dict[int, Place] = {}
+
+
+def locate(name: str, array: Array) -> Place:
+    """The place of an array."""
+    device = array.data.device_id
+    return _places.get(device) or _places.setdefault(device, _CupyPlace(device))

@@ -1,0 +1,69 @@
+"""JAX arrays. JAX shows no stream, so a call waits for its operands and then for its own work."""
+
+import jax
+import jax.numpy as jnp
+
+from .. import _native
+from .._types import Array, Shape
+from .place import Place
+
+_EAGER_ONLY = "Shoal runs eagerly, so call it outside jax.jit, jax.grad and jax.vmap"
+
+
+class _JaxPlace(Place):
+    def __init__(self, device: jax.Device, ordinal: int) -> None:
+        super().__init__(f"a JAX array on {device}", ordinal)
+        self._device = device
+        # Each run of a compiled function returns memory that nothing else refers to, which may
+        # therefore be written before anyone sees it.
+        self._allocate = jax.jit(
+            jnp.zeros,
+            static_argnums=(0, 1),
+            out_shardings=jax.sharding.SingleDeviceSharding(device),
+        )
+
+    def representable(self, dtype: str) -> str:
+        return str(jax.dtypes.canonicalize_dtype(dtype).name)
+
+    def empty(self, shape: Shape, dtype: str) -> Array:
+        array = self._allocate(shape, dtype)
+        if isinstance(array, jax.core.Tracer):
+            raise TypeError(f"the call is being traced by JAX; {_EAGER_ONLY}")
+        return array
+
+    def packed(self, array: Array, shape: Shape) -> Array:
+        return jnp.broadcast_to(array, shape)
+
+    def export(self, array: Array) -> object:
+        return array.block_until_ready().__dlpack__()
+
+    def finish(self) -> None:
+        if self.on_gpu:
+            _native.synchronize(self.device, self.stream())
+
+    def from_numpy(self, array: Array) -> Array:
+        return jax.device_put(array, self._device)
+
+
+_places: dict[jax.Device, Place] = {}
+
+
+def locate(name: str, array: Array) -> Place:
+    """The place of an array."""
+    if isinstance(array, jax.core.Tracer):
+        raise TypeError(f"{name} is a JAX tracer; expected a concrete array: {_EAGER_ONLY}")
+    device, *others = array.devices()
+    if others:
+        raise ValueError(f"{name} is spread over {len(others) + 1} devices; expected one")
+    place = _places.get(device)
+    if place is None:
+        place = _places.setdefault(device, _JaxPlace(device, _ordinal(name, device)))
+    return place
+
+
+def _ordinal(name: str, device: jax.Device) -> int:
+    if device.platform == "cpu":
+        return -1
+    if "cuda" not in device.client.platform_version.lower():
+        raise ValueError(f"{name} is on {device}; expected the CPU or an NVIDIA GPU")
+    return int(device.local_hardware_id)

@@ -1,0 +1,37 @@
+"""NumPy arrays."""
+
+import numpy as np
+
+from .._types import Array, Shape
+from .place import Place
+from .plain_data import refuse_masked
+
+
+class _NumpyPlace(Place):
+    def accept(self, name: str, array: Array) -> Array:
+        if type(array) is not np.ndarray:
+            refuse_masked(name, array)
+            array = np.asarray(array)
+        if array.dtype.kind in "biufc" and not _is_addressable(array):
+            return array.astype(array.dtype.newbyteorder("="))
+        return array
+
+    def empty(self, shape: Shape, dtype: str) -> Array:
+        return np.empty(shape, dtype)
+
+    def packed(self, array: Array, shape: Shape) -> Array:
+        return np.ascontiguousarray(np.broadcast_to(array, shape))
+
+    def export(self, array: Array) -> object:
+        return array
+
+
+def _is_addressable(array: Array) -> bool:
+    """Whether the entries are native numbers, a whole number of entries apart."""
+    flags = array.flags
+    if not (flags.aligned and array.dtype.isnative):
+        return False
+    return flags.c_contiguous or all(stride % array.itemsize == 0 for stride in array.strides)
+
+
+HOST: Place = _NumpyPlace("a NumPy array")

@@ -1,0 +1,88 @@
+"""PyTorch tensors."""
+
+import torch
+from torch.autograd.forward_ad import unpack_dual
+from torch.utils.dlpack import to_dlpack
+
+from .._dtypes import REAL
+from .._types import Array, Shape
+from .place import Place
+
+_DTYPES = {name: getattr(torch, name) for name in (*REAL, "int32", "int64")}
+_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
+
+# The public route builds a Stream object, which takes as long as a kernel launch.
+_current_stream = getattr(
+    torch._C,
+    "_cuda_getCurrentRawStream",
+    lambda device: torch.cuda.current_stream(device).cuda_stream,
+)
+# Under `torch.func`, tensors are wrappers with no memory, which only an autograd function unwraps.
+_under_transform = getattr(torch._C, "_are_functorch_transforms_active", lambda: False)
+
+
+class _TorchPlace(Place):
+    def __init__(self, device: torch.device) -> None:
+        ordinal = device.index if device.type == "cuda" else -1
+        super().__init__(f"a PyTorch tensor on {device}", ordinal)
+        self._device = device
+
+    def accept(self, name: str, array: Array) -> Array:
+        if array.layout is not torch.strided or array.is_nested:
+            raise TypeError(f"{name} is a sparse or nested tensor; expected a dense one")
+        if type(array).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+            raise TypeError(
+                f"{name} is a {type(array).__name__}; expected a tensor that holds its own entries"
+            )
+        # These views change the entries' meaning but not their memory, and DLPack cannot say so.
+        if array.is_conj() or array.is_neg():
+            return array.resolve_conj().resolve_neg()
+        return array
+
+    def dtype_of(self, array: Array) -> str:
+        return _NAMES.get(array.dtype) or str(array.dtype).removeprefix("torch.")
+
+    def needs_gradient(self, array: Array) -> bool:
+        if (array.requires_grad and torch.is_grad_enabled()) or _under_transform():
+            return True
+        return unpack_dual(array).tangent is not None
+
+    def cast(self, array: Array, dtype: str) -> Array:
+        return array.to(_DTYPES[dtype])
+
+    def empty(self, shape: Shape, dtype: str) -> Array:
+        # PyTorch parses the shape twice as fast when it is given by name.
+        return torch.empty(size=shape, dtype=_DTYPES[dtype], device=self._device)
+
+    def packed(self, array: Array, shape: Shape) -> Array:
+        return array.expand(shape).contiguous()
+
+    def export(self, array: Array) -> object:
+        # Unlike `__dlpack__`, this orders no streams: the work goes on the current one.
+        return to_dlpack(array)
+
+    def stream(self) -> int:
+        return int(_current_stream(self.device)) if self.on_gpu else 0
+
+    def can_read_results(self) -> bool:
+        return not (self.on_gpu or _under_transform())
+
+    def to_numpy(self, array: Array) -> Array:
+        return array.numpy()
+
+    def from_numpy(self, array: Array) -> Array:
+        return torch.from_numpy(array.copy())
+
+
+_places: dict[torch.device, Place] = {}
+
+
+def locate(name: str, tensor: Array) -> Place:
+    """The place of a tensor."""
+    device = tensor.device
+    place = _places.get(device)
+    if place is None:
+        if device.type not in ("cpu", "cuda") or (device.type == "cuda" and torch.version.hip):
+            raise ValueError(f"{name} is on {device}; expected the CPU or an NVIDIA GPU")
+        place = _places.setdefault(device, _TorchPlace(device))
+    return place

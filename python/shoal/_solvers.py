@@ -1,0 +1,117 @@
+"""Square systems."""
+
+from typing import Literal
+
+from . import _native
+from ._launch import launch
+from ._operands import gather, gather_constants, indices
+from ._places import Place
+from ._shapes import broadcast, right_hand_sides, square_matrices
+from ._square_system import solve_square
+from ._status import warn_of_failures
+from ._types import Array, ArrayLike
+
+_SOLVERS = {"general": _native.solve, "spd": _native.solve_spd}
+
+
+def solve(
+    a: ArrayLike,
+    b: ArrayLike,
+    assume: Literal["general", "spd"] = "general",
+    *,
+    vector: bool | None = None,
+    return_status: bool = False,
+    return_condition: bool = False,
+) -> Array:
+    """Solves `a @ x = b`. Differentiable in PyTorch.
+
+    Args:
+        a: Square matrices, `(..., n, n)`.
+        b: Vectors, `(..., n)`, or matrices, `(..., n, k)`. Its leading axes broadcast with a's.
+        assume: `"general"` uses LU with partial pivoting. `"spd"` uses Cholesky, and reads only
+            the lower triangle of a symmetric or Hermitian positive definite `a`.
+        vector: Whether `b` holds vectors. By default it does when it is 1-D, or when its shape is
+            `a.shape[:-1]` and it cannot be read as matrices. Required where both readings fit.
+        return_status: Also return each problem's `Status`, as int32, and do not warn of failures.
+        return_condition: Also return an estimate of each matrix's 1-norm condition number.
+
+    Returns:
+        `x`, or a tuple of `x`, the statuses if asked for, and the condition numbers if asked for.
+        The `x` of a failed problem is NaN.
+    """
+    routine = _SOLVERS.get(assume) if isinstance(assume, str) else None
+    if routine is None:
+        raise ValueError(f"assume is {assume!r}; expected 'general' or 'spd'")
+    place, dtype, (a, b) = gather({"a": a, "b": b})
+    if place.needs_gradient(a) or place.needs_gradient(b):
+        from ._autograd import differentiable_solve
+
+        solved = differentiable_solve(a, b, assume == "spd", vector, return_condition)
+    else:
+        solved = solve_square(routine, place, dtype, a, b, vector, estimate=return_condition)
+    return _report(place, solved, return_status)
+
+
+def solve_triangular(
+    a: ArrayLike,
+    b: ArrayLike,
+    *,
+    lower: bool = False,
+    vector: bool | None = None,
+    return_status: bool = False,
+    return_condition: bool = False,
+) -> Array:
+    """Solves `a @ x = b`, reading only the upper triangle of `a`, or the lower one if `lower`.
+
+    The other arguments and the results are those of `solve`. A zero on the diagonal is `singular`.
+    """
+    if lower not in (True, False):
+        raise TypeError(f"lower is {lower!r}; expected True or False")
+    routine = _native.solve_lower if lower else _native.solve_upper
+    place, dtype, (a, b) = gather_constants({"a": a, "b": b})
+    solved = solve_square(routine, place, dtype, a, b, vector, estimate=return_condition)
+    return _report(place, solved, return_status)
+
+
+def cho_solve(l: ArrayLike, b: ArrayLike, *, vector: bool | None = None) -> Array:  # noqa: E741
+    """Solves `a @ x = b`, given `l = cholesky(a)`. Only the lower triangle of `l` is read.
+
+    `b` and `vector` are as in `solve`. The `x` of a failed problem is NaN.
+    """
+    place, dtype, (factor, b) = gather_constants({"l": l, "b": b})
+    x, statuses = solve_square(_native.cholesky_solve, place, dtype, factor, b, vector, name="l")
+    warn_of_failures(place, statuses)
+    return x
+
+
+def lu_solve(
+    factors: tuple[ArrayLike, ArrayLike], b: ArrayLike, *, vector: bool | None = None
+) -> Array:
+    """Solves `a @ x = b`, given `factors = lu_factor(a)` from Shoal or SciPy.
+
+    `b` and `vector` are as in `solve`. The `x` of a failed problem is NaN; a pivot outside
+    `range(n)` fails its problem.
+    """
+    if not isinstance(factors, tuple | list) or len(factors) != 2:
+        raise TypeError(
+            f"factors is a {type(factors).__name__}; expected the pair (lu, pivots) from lu_factor"
+        )
+    place, dtype, (lu, b) = gather_constants({"lu": factors[0], "b": b})
+    shape = square_matrices("lu", lu)
+    n = shape[-1]
+    pivots = indices(place, "pivots", factors[1], "lu", n)
+    found = tuple(pivots.shape)
+    if found[-1:] != (n,) or broadcast(found, shape[:-1]) != shape[:-1]:
+        raise ValueError(f"pivots has shape {found}; expected {shape[:-1]}, to match lu")
+    batch, columns = right_hand_sides("lu", shape, tuple(b.shape), vector)
+    x = place.empty((*batch, n, *columns), dtype)
+    inputs = ((lu, 2), (pivots, 1), (b, 1 + len(columns)))
+    warn_of_failures(place, launch(_native.lu_solve, place, batch, inputs, (x,)))
+    return x
+
+
+def _report(place: Place, solved: tuple[Array, ...], return_status: bool) -> Array:
+    if return_status:
+        return solved
+    warn_of_failures(place, solved[1], stacklevel=4)
+    return solved[0] if len(solved) == 2 else (solved[0], solved[2])

@@ -1,0 +1,31 @@
+"""The steps that the solvers of one square matrix and its right-hand sides share."""
+
+from collections.abc import Callable
+
+from ._dtypes import REAL
+from ._launch import launch
+from ._places import Place
+from ._shapes import right_hand_sides, square_matrices
+from ._types import Array
+
+
+def solve_square(
+    routine: Callable[..., None],
+    place: Place,
+    dtype: str,
+    a: Array,
+    b: Array,
+    vector: bool | None,
+    *,
+    estimate: bool = False,
+    name: str = "a",
+) -> tuple[Array, ...]:
+    """`(x, statuses)`, followed by the condition numbers if `estimate`."""
+    shape = square_matrices(name, a)
+    batch, columns = right_hand_sides(name, shape, tuple(b.shape), vector)
+    x = place.empty((*batch, shape[-1], *columns), dtype)
+    inputs = ((a, 2), (b, 1 + len(columns)))
+    if not estimate:
+        return x, launch(routine, place, batch, inputs, (x,))
+    conditions = place.empty(batch, REAL[dtype])
+    return x, launch(routine, place, batch, inputs, (x, conditions)), conditions

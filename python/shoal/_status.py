@@ -1,0 +1,62 @@
+"""What became of each problem, and the warnings about it."""
+
+import warnings
+from enum import IntEnum
+
+import numpy as np
+
+from ._places import Place
+from ._types import Array
+
+
+class Status(IntEnum):
+    """The values in an array of statuses. Unless it is `ok`, a problem's results are NaN."""
+
+    ok = 0
+    not_positive_definite = 1
+    singular = 2
+    not_finite = 3
+    not_converged = 4
+    too_few_rows = 5
+    invalid_argument = 6
+
+
+class FailedProblemWarning(RuntimeWarning):
+    """Some problems in host data could not be solved, and the call did not return statuses."""
+
+
+class RankWarning(RuntimeWarning):
+    """Some single-precision least-squares problems in host data lost rank."""
+
+
+def warn_of_failures(place: Place, statuses: Array, stacklevel: int = 3) -> None:
+    """Warns the caller of a public function, where the statuses can be read."""
+    if not place.can_read_results():
+        return
+    codes = place.to_numpy(statuses)
+    if np.count_nonzero(codes):
+        first = Status(int(codes[codes != 0][0])).name
+        message = f"{_count(codes != 0)} failed and gave NaN; {_first(codes != 0)} is {first}"
+        warnings.warn(message, FailedProblemWarning, stacklevel=stacklevel)
+
+
+def warn_of_rank_loss(place: Place, ranks: Array, statuses: Array, full_rank: int) -> None:
+    """The same for solved problems whose rank is below `full_rank`."""
+    if not place.can_read_results():
+        return
+    lost = (place.to_numpy(ranks) < full_rank) & (place.to_numpy(statuses) == 0)
+    if np.count_nonzero(lost):
+        warnings.warn(
+            f"in single precision {_count(lost)} had a rank below {full_rank}; if the columns are "
+            "independent, centre and scale them, or use float64",
+            RankWarning,
+            stacklevel=3,
+        )
+
+
+def _count(chosen: Array) -> str:
+    return f"{np.count_nonzero(chosen)} of {chosen.size} problems" if chosen.ndim else "the problem"
+
+
+def _first(chosen: Array) -> str:
+    return f"the first, at {np.argwhere(chosen)[0].tolist()}," if chosen.ndim else "its status"
