@@ -1,14 +1,16 @@
 #!/usr/bin/env bash
-# Usage: install-packages.sh [build] [test] [lint] [python]
+# Usage: install-packages.sh [build] [test] [lint] [python] [packaging]
 # Installs the Debian or Ubuntu packages of those groups that are missing, and says which.
 set -euo pipefail
 
 declare -A groups=(
   [build]="make g++ cmake ninja-build libxsimd-dev"
   [test]="libgtest-dev libopenblas-dev liblapacke-dev libeigen3-dev libboost-context-dev
-          nlohmann-json3-dev python3-numpy python3-scipy"
+          nlohmann-json3-dev python3-dev python3-numpy python3-scipy python3-pandas
+          python3-pytest"
   [lint]="git clang-format-14 clang-tidy-14"
   [python]="python3-venv"
+  [packaging]="git pkg-config python3-dev"
 )
 wanted=()
 for group in "$@"; do

@@ -11,17 +11,13 @@ echo "each public header alone"
 files 'include/*.hpp' | xargs -P "$jobs" -n 1 \
   g++ -std=c++20 -Iinclude -fsyntax-only -Wall -Wextra -Werror -x c++ /dev/null -include
 
-tools=build/python-tools
-if [[ ! -x $tools/bin/mypy || ! -x $tools/bin/ruff ]]; then
-  echo "Installing ruff and mypy in $tools"
-  /usr/bin/python3 -m venv "$tools"
-  "$tools/bin/pip" install --quiet ruff==0.14.0 mypy==1.18.2
-fi
+scripts/python-env.sh lint
+tools=build/python-lint
 echo "ruff"
 "$tools/bin/ruff" check .
 "$tools/bin/ruff" format --check .
 echo "mypy"
-files '*.py' ':!tests/' | xargs --no-run-if-empty "$tools/bin/mypy" --strict
+files '*.py' '*.pyi' ':!tests/' | xargs --no-run-if-empty "$tools/bin/mypy" --strict
 
 # clang-tidy 14 cannot parse CUDA 13, so device code is linted through its host instantiations. A
 # file that is compiled in several ways is linted in the first of them.

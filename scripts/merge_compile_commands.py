@@ -17,7 +17,8 @@ def main(output: Path, builds: list[Path]) -> None:
     for build in builds:
         for entry in json.loads((build / DATABASE).read_text()):
             source = Path(entry["file"]).resolve()
-            if source.suffix == ".cpp" and not source.is_relative_to(build.resolve()):
+            # Generated and downloaded sources lie in the build folders and beside them.
+            if source.suffix == ".cpp" and not source.is_relative_to(build.resolve().parent):
                 commands.setdefault(source, entry)
     (output / DATABASE).write_text(json.dumps(list(commands.values())))
     for source in commands:

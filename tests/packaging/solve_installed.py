@@ -1,0 +1,22 @@
+"""Checks an installed package: its files, its version, and the solution of a batch."""
+
+import sys
+from importlib import metadata
+from pathlib import Path
+
+import numpy as np
+
+import shoal
+
+assert Path(shoal.__file__).is_relative_to(sys.prefix), shoal.__file__
+assert shoal.__version__ == metadata.version("shoal")
+files = {str(file) for file in metadata.files("shoal")}
+assert {"shoal/py.typed", "shoal/_native.pyi"} <= files
+assert all(file.startswith(("shoal/", "shoal-")) for file in files), files
+
+expected = np.stack([np.arange(1000.0), np.ones(1000)], axis=-1)
+a = np.array([[4.0, 1.0], [2.0, 3.0]])
+x, statuses = shoal.solve(a, expected @ a.T, vector=True, return_status=True)
+np.testing.assert_allclose(x, expected, atol=1e-11)
+assert (statuses == shoal.Status.ok).all()
+print(f"shoal {shoal.__version__} solved {len(x)} problems")
