@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
+from numpy.lib.stride_tricks import as_strided
 
 import libraries
 import shoal
@@ -14,7 +15,6 @@ import shoal
 A, B = np.eye(3), np.ones(3)
 PIVOTS = np.arange(3)
 MASKED = np.ma.array(B, mask=[0, 1, 0])
-HUGE = np.broadcast_to(1.0, (1 << 20, 1 << 20))
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ HUGE = np.broadcast_to(1.0, (1 << 20, 1 << 20))
         (lambda: shoal.lstsq(A, B, -1), "rcond is -1"),
         (lambda: shoal.lstsq(A, B, np.nan), "rcond is nan"),
         (lambda: shoal.lu_solve((A, PIVOTS[:2]), B), "pivots has shape (2,); expected (3,)"),
-        (lambda: shoal.solve(HUGE, HUGE[0]), "1048576 x 1048576"),
+        (lambda: shoal.solve(as_strided(A, strides=(1 << 61, 8)), B), "fit an address space"),
     ],
 )
 def test_wrong_values(call, message):
