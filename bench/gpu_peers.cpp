@@ -54,21 +54,21 @@ auto make_handle(Status (*create)(Handle**), Status (*destroy)(Handle*)) {
 template <class T>
 auto functions() {
   if constexpr (std::is_same_v<T, float>) {
-    return std::tuple(cusolverDnSpotrfBatched, cusolverDnSpotrsBatched, cublasSgetrfBatched,
-                      cublasSgetrsBatched, cublasSgelsBatched, cusolverDnSormqr, cublasStrsv,
-                      CUDA_R_32F, CUBLAS_OP_T);
+    return std::make_tuple(cusolverDnSpotrfBatched, cusolverDnSpotrsBatched, cublasSgetrfBatched,
+                           cublasSgetrsBatched, cublasSgelsBatched, cusolverDnSormqr, cublasStrsv,
+                           CUDA_R_32F, CUBLAS_OP_T);
   } else if constexpr (std::is_same_v<T, double>) {
-    return std::tuple(cusolverDnDpotrfBatched, cusolverDnDpotrsBatched, cublasDgetrfBatched,
-                      cublasDgetrsBatched, cublasDgelsBatched, cusolverDnDormqr, cublasDtrsv,
-                      CUDA_R_64F, CUBLAS_OP_T);
+    return std::make_tuple(cusolverDnDpotrfBatched, cusolverDnDpotrsBatched, cublasDgetrfBatched,
+                           cublasDgetrsBatched, cublasDgelsBatched, cusolverDnDormqr, cublasDtrsv,
+                           CUDA_R_64F, CUBLAS_OP_T);
   } else if constexpr (std::is_same_v<T, cuComplex>) {
-    return std::tuple(cusolverDnCpotrfBatched, cusolverDnCpotrsBatched, cublasCgetrfBatched,
-                      cublasCgetrsBatched, cublasCgelsBatched, cusolverDnCunmqr, cublasCtrsv,
-                      CUDA_C_32F, CUBLAS_OP_C);
+    return std::make_tuple(cusolverDnCpotrfBatched, cusolverDnCpotrsBatched, cublasCgetrfBatched,
+                           cublasCgetrsBatched, cublasCgelsBatched, cusolverDnCunmqr, cublasCtrsv,
+                           CUDA_C_32F, CUBLAS_OP_C);
   } else {
-    return std::tuple(cusolverDnZpotrfBatched, cusolverDnZpotrsBatched, cublasZgetrfBatched,
-                      cublasZgetrsBatched, cublasZgelsBatched, cusolverDnZunmqr, cublasZtrsv,
-                      CUDA_C_64F, CUBLAS_OP_C);
+    return std::make_tuple(cusolverDnZpotrfBatched, cusolverDnZpotrsBatched, cublasZgetrfBatched,
+                           cublasZgetrsBatched, cublasZgelsBatched, cusolverDnZunmqr, cublasZtrsv,
+                           CUDA_C_64F, CUBLAS_OP_C);
   }
 }
 

@@ -94,7 +94,7 @@ void run_first_call(const std::vector<row>& rows, report& out) {
     const auto first_call = [&] {
       modules fresh;
       const schedule steps(work, fresh.device(), register_plan(work, fresh.device().architecture));
-      return host_milliseconds([&] { run(fresh, steps, prepare(gpu{})); });
+      return host_milliseconds([&] { run(scope, fresh, steps, prepare(gpu{})); });
     };
     const double cold = first_call();
     out.add(r.name(), {{"cold_ms", cold}, {"cached_ms", first_call()}});

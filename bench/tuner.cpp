@@ -60,7 +60,7 @@ void compile_in_parallel(modules& loaded, const std::vector<contest>& contests) 
   const auto compile = [&](int /*thread*/, index_t first, index_t last) {
     try {
       const context_scope scope(context);
-      for (index_t i = first; i < last; ++i) run(scope, all[i], prepare(gpu{}));
+      for (index_t i = first; i < last; ++i) run(scope, loaded, all[i], prepare(gpu{}));
     } catch (const error&) {
       // The trial compiles again, and reports the failure from the main thread.
     }
@@ -79,8 +79,8 @@ void time_waiting(modules& loaded, contest& c, double bandwidth) {
     driver().function_attribute(&local, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel);
     driver().function_attribute(&t.registers, CU_FUNC_ATTRIBUTE_NUM_REGS, kernel);
     data.poison();
-    const double floors =
-        milliseconds(11, [&] { run(scope, steps, gpu{}); }) * bandwidth / c.work.shape().bytes();
+    const double floors = milliseconds(11, [&] { run(scope, loaded, steps, gpu{}); }) * bandwidth /
+                          c.work.shape().bytes();
     data.check();
     if (local <= most_local_bytes) t.floors = floors;
     c.done.push_back(t);

@@ -26,7 +26,7 @@ void run(job work, executor where) {
   if (work.way == route::automatic) work.way = preferred_route(work, in_registers.has_value());
   work.settle_route(missing_library(work.way));
   if (work.way != route::direct) return run_staged(scope, work, where);
-  run(scope, schedule(work, loaded.device(), in_registers), where);
+  run(scope, loaded, schedule(work, loaded.device(), in_registers), where);
 }
 
 }  // namespace shoal::detail::cuda

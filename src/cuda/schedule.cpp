@@ -96,14 +96,15 @@ schedule::schedule(const job& original, const device_limits& device,
   if (work.args.chunks > 1) merge = merge_kernel(work);
 }
 
-void run(const context_scope& scope, const schedule& steps, executor where) {
-  launcher kernels(steps, modules::of(scope), where.device());
+void run(const context_scope& scope, modules& loaded, const schedule& steps, executor where) {
+  launcher kernels(steps, loaded, where.device());
   if (!where.prepares_only()) kernels.queue(scope);
 }
 
 void run_directly(const context_scope& scope, const job& work, executor where) {
-  const device_limits& device = modules::of(scope).device();
-  run(scope, schedule(work, device, register_plan(work, device.architecture)), where);
+  modules& loaded = modules::of(scope);
+  const device_limits& device = loaded.device();
+  run(scope, loaded, schedule(work, device, register_plan(work, device.architecture)), where);
 }
 
 }  // namespace shoal::detail::cuda

@@ -20,9 +20,10 @@ struct schedule {
 };
 
 class context_scope;
+class modules;
 
 /// Compiles and loads a schedule's kernels, then queues them unless `where` only prepares.
-void run(const context_scope& scope, const schedule& steps, executor where);
+void run(const context_scope& scope, modules& loaded, const schedule& steps, executor where);
 
 /// The same for the job's best schedule.
 void run_directly(const context_scope& scope, const job& work, executor where);

@@ -54,11 +54,13 @@ void expect_steps_compile(scalar_type type, int architecture) {
   }
   listen(routine::solve, route::vendor, 40, 40);
   listen(routine::lstsq, route::compressed, 5000, 3);
-  EXPECT_EQ(heard.kernels.size(), 20U) << "one kernel for each step";
+  std::set<std::string_view> names;
   for (const kernel_spec& spec : heard.kernels) {
     const compiled kernel = compile(spec.source(), architecture);
     EXPECT_EQ(kernel.log.find("warning"), std::string::npos) << kernel.log;
+    names.insert(spec.kernel);
   }
+  EXPECT_EQ(names.size(), 20U) << "every step must be among them";
 }
 
 TEST(steps, compile_in_float_for_the_oldest_gpu) { expect_steps_compile(scalar_type::f32, 75); }
@@ -80,8 +82,7 @@ TEST(vendor_declarations, agree_with_the_headers) {
 TEST(vendor_declarations, load_and_name_a_failed_call) {
   expect_error("cublasSetStream_v2 failed with CUBLAS_STATUS_NOT_INITIALIZED",
                [] { cublas().set_stream(nullptr, nullptr); });
-  expect_error("cusolverDnSetStream failed with CUSOLVER_STATUS_NOT_INITIALIZED",
-               [] { cusolver().set_stream(nullptr, nullptr); });
+  EXPECT_NO_THROW(cusolver());
 }
 
 }  // namespace

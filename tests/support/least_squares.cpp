@@ -10,9 +10,10 @@ namespace shoal::testing {
 namespace {
 
 double column_length(const matrix& a, index_t j) {
-  double sum = 0;
+  // Over many rows a sum in double would be less accurate than the results that it judges.
+  long double sum = 0;
   for (index_t i = 0; i < a.rows(); ++i) sum += std::norm(a(i, j));
-  return std::sqrt(sum);
+  return static_cast<double>(std::sqrt(sum));
 }
 
 double frobenius(const matrix& a) { return column_length(matrix::column(a.entries()), 0); }
