@@ -53,7 +53,9 @@ class engine final : public staged::engine {
     if (!runs()) return;
 
     const device_limits& device = loaded_.device();
-    const index_t block_bytes = work.group_bytes * (spec.threads / spec.lanes);
+    const index_t group_bytes =
+        !work.sizes.empty() && work.sizes.front() > 0 ? 0 : work.group_bytes;
+    const index_t block_bytes = group_bytes * (spec.threads / spec.lanes);
     const bool shared = block_bytes + index_t{sizeof(block_scratch)} <= device.shared_bytes;
     index_t blocks =
         std::min(ceil_div(problems * work.parts, spec.threads / spec.lanes), index_t{1} << 20);
@@ -63,7 +65,7 @@ class engine final : public staged::engine {
       blocks = std::min(blocks, index_t{each} * device.multiprocessors);
     }
     const auto memory = allocate(shared ? 0 : blocks * block_bytes);
-    step_launch shape{problems, work.parts, memory.get(), work.group_bytes};
+    step_launch shape{problems, work.parts, memory.get(), group_bytes};
     std::array<void*, 2> parameters{const_cast<void*>(work.arguments), &shape};
     if (work.spans_grid) {
       driver().launch_together(function, blocks, 1, 1, spec.threads, 1, 1, 0, stream(),

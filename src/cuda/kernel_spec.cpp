@@ -78,10 +78,13 @@ std::string kernel_spec::source() const {
   if (how == driver::merge) parameters += ", status* statuses";
   if (how == driver::step) {
     header = "steps/all";
-    const bool sized = sizes[1].known == kind::fixed;
-    parameters = "const __grid_constant__ " + std::string(kernel) +
-                 (sized ? "<" + text(sizes[1]) + ", " + text(sizes[2]) + ">" : "") +
-                 " args, const step_launch launch";
+    std::string given;
+    for (const extent_spec size : sizes) {
+      if (size.known == kind::fixed)
+        given += (given.empty() ? "<" : ", ") + std::to_string(size.value);
+    }
+    parameters = "const __grid_constant__ " + std::string(kernel) + given +
+                 (given.empty() ? "" : ">") + " args, const step_launch launch";
   }
   std::string out =
       "#include \"shoal/kernels/drivers.hpp\"\n#include \"shoal/" + header + ".hpp\"\n";
@@ -171,7 +174,7 @@ kernel_spec step_kernel(const staged::any_step& work) {
                    .type = work.type,
                    .lanes = work.lanes,
                    .threads = work.spans_grid ? 512 : std::max(work.lanes, 64)};
-  if (work.fixed_n > 0) spec.sizes = {extent_spec{}, exactly(work.fixed_n), exactly(work.fixed_k)};
+  std::ranges::transform(work.sizes, spec.sizes.begin(), exactly);
   return spec;
 }
 

@@ -15,6 +15,7 @@ constexpr int most_tile_registers = 200;
 struct mesh_size {
   int height, width;
   int registers = most_tile_registers;  ///< Past this many in tiles, the next mesh is faster.
+  index_t rows = unbounded;             ///< And past this many rows.
 };
 
 // The defaults, in order of preference. Fewer lanes exchange less, and a single column of lanes
@@ -34,17 +35,15 @@ constexpr std::array<mesh_size, 11> whole_matrix_meshes{{{1, 1, 32},
                                                          {32, 8}}};
 
 // Each row that a lane holds costs a select for every column, to pick out the pivot's row.
-constexpr std::array<mesh_size, 11> pivoting_meshes{{{1, 1, 48},
-                                                     {2, 1, 64},
-                                                     {4, 1, 96},
-                                                     {8, 1, 112},
-                                                     {16, 1, 160},
-                                                     {32, 1},
-                                                     {16, 2},
-                                                     {32, 2},
-                                                     {32, 4},
-                                                     {32, 8},
-                                                     {16, 16}}};
+constexpr std::array<mesh_size, 9> pivoting_meshes{{{1, 1, 110, 6},
+                                                    {2, 1, 96, 8},
+                                                    {4, 1, 160, 16},
+                                                    {8, 1, 170, 24},
+                                                    {16, 1, 150, 32},
+                                                    {32, 1},
+                                                    {32, 2},
+                                                    {32, 4},
+                                                    {32, 8}}};
 
 /// Loops over column slots are unrolled, so code and compile time grow as the cube of their number.
 constexpr index_t most_col_slots = 40;
@@ -84,6 +83,7 @@ std::optional<plan> default_plan(const job& work, int most_slots) {
   if (work.is_square() || work.is_tall_lstsq()) meshes = triangle_meshes;
   if (work.factors_by_lu()) meshes = pivoting_meshes;
   for (const mesh_size mesh : meshes) {
+    if (work.args.m > mesh.rows) continue;
     int slots = 0;
     if (work.is_tall_lstsq()) {
       const index_t needed = ceil_div(work.args.m, mesh.height);
@@ -161,6 +161,8 @@ std::vector<plan> candidate_plans(const job& work) {
   const auto offer = [&](plan p) {
     // A group so large that each lane holds next to nothing cannot win.
     const bool busy = p.lanes <= 2 || tile_registers(work, p) >= 20;
+    // Nor can LU with many rows in a lane, and it is slow to compile.
+    if (work.factors_by_lu() && work.args.m > 6 * p.height) return;
     if (!busy || !fits(work, p, most_tile_registers)) return;
     plans.push_back(p);
     p.mirrored = true;

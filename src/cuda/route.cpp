@@ -17,6 +17,15 @@ bool is_best_direct(const job& work, bool fits_registers) {
   return shorter <= 48 || (fits_registers && (shorter <= 64 || problems >= 256));
 }
 
+/// The vendor takes one problem at a time, with all of the GPU. The blocked route takes them all at
+/// once, but gives each panel one block, which is slow for a long one.
+index_t most_for_vendor(const job& work) {
+  const index_t longer = work.longer_side();
+  if (!work.is_square()) return 1 + longer / 300;
+  if (work.factors_by_lu()) return longer <= 1024 ? 1 : longer / 400;
+  return 2 + longer / 2000;
+}
+
 }  // namespace
 
 route preferred_route(const job& work, bool fits_registers) {
@@ -24,9 +33,8 @@ route preferred_route(const job& work, bool fits_registers) {
   if (work.shorter_side() == 0) return route::direct;
   if (work.can_compress() && work.args.m > 2048 && problems < 8192) return route::compressed;
   if (is_best_direct(work, fits_registers)) return route::direct;
-  // The vendor takes one problem at a time, with all of the GPU; a blocked panel has one block.
-  const bool few = problems <= std::max<index_t>(work.longer_side() / 1024, 1);
-  return few || work.longer_side() > 65536 ? route::vendor : route::blocked;
+  return problems <= most_for_vendor(work) || work.longer_side() > 65536 ? route::vendor
+                                                                         : route::blocked;
 }
 
 }  // namespace shoal::detail::cuda

@@ -47,14 +47,25 @@ void cholesky_blocked(wave& w, const matrices& a) {
   cholesky_blocked(w, rest);
 }
 
+/// On the GPU a panel takes the fewest lanes whose registers hold it, if any do.
+void factor_panel(wave& w, const lu_panel<>& work) {
+  any_step erased = wave::erase(work, w.type);
+  const index_t rows_each = w.type == scalar_type::c128 ? 2 : 4;
+  int lanes = warp_size;
+  while (lanes < erased.lanes && lanes * rows_each < work.a.rows) lanes *= 2;
+  erased.lanes = lanes;
+  erased.sizes = {lanes * rows_each < work.a.rows ? 0 : lanes * rows_each};
+  w.on.launch(erased, w.count);
+}
+
 /// Factors `width` columns of a, from the diagonal entry `first` down.
 void lu_blocked(wave& w, const matrices& a, const matrices& pivots, index_t first, index_t width) {
   const matrices panel = a.col_range(first, width).rows_from(first);
-  if (width <= lu_panel::width) {
-    w.run(lu_panel{panel, pivots.row_range(first, width), static_cast<int>(first), w.notes});
+  if (width <= lu_panel<>::width) {
+    factor_panel(w, {panel, pivots.row_range(first, width), static_cast<int>(first), w.notes});
     return w.run(swap_rows{a, pivots, first, width});
   }
-  const index_t h = half(width, lu_panel::width);
+  const index_t h = half(width, lu_panel<>::width);
   lu_blocked(w, a, pivots, first, h);
   const matrices u = panel.cols_from(h).row_range(0, h);
   solve_in_place(w, {panel.block(0, 0, h, h), part::lower, true}, u);

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstring>
 #include <memory>
+#include <vector>
 
 #include "batch/job.hpp"
 #include "shoal/steps/step.hpp"
@@ -23,8 +24,9 @@ struct any_step {
   void (*run_here)(const void* arguments, index_t first, index_t last, workspace space);
   bool is_heavy = false, spans_grid = false;
   index_t group_bytes = 0, thread_bytes = 0;  ///< The workspace of `lanes` threads, and of one.
-  /// If the first is not 0, the template arguments of the step on the GPU.
-  index_t fixed_n = 0, fixed_k = 0;
+  /// The GPU's template arguments, if it takes any. With a first that is not 0 it needs no
+  /// workspace.
+  std::vector<index_t> sizes = {};
 };
 
 /// A real number as a scalar of any type.

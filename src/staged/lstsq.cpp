@@ -10,6 +10,8 @@ namespace {
 /// A stack of factors this short is left to one group.
 constexpr index_t most_uncompressed_rows = 512;
 
+constexpr index_t most_sides_factored = 8;
+
 double cut_off(const wave& w) {
   return with_scalar(w.whole.type, [&]<class T>(T /*type*/) {
     return double{effective_rcond<T>(w.whole.args.rcond, w.a.rows, w.a.cols)};
@@ -56,10 +58,8 @@ matrices compress(wave& w, const matrices& a, const matrices& b, scalar_type hel
   compress_rows<> work{a, b, {}};
   work.stack =
       w.make_zeros(bytes_of(w.type), work.parts() * (a.cols + 1), a.cols + b.cols, order::by_rows);
-  any_step erased =
-      with_scalar(held, [&]<class T>(T /*type*/) { return wave::erase<T>(work, held); });
-  erased.fixed_n = a.cols;
-  erased.fixed_k = b.cols;
+  any_step erased = wave::erase(work, held);
+  erased.sizes = {a.cols, b.cols};
   w.on.launch(erased, w.count);
   return work.stack;
 }
@@ -72,14 +72,19 @@ void run_lstsq(wave& w) {
   const index_t p = tall.cols;
   const exponents matrix_scale = w.measure(w.a, true);
   const exponents side_scales = w.measure(w.b, false);
-  const matrices a = w.make(tall.rows, p);
-  const matrices sides = w.make(tall.rows, w.b.cols);
+  const matrices both = w.make(tall.rows, p + w.b.cols);
+  const matrices a = both.col_range(0, p);
+  const matrices sides = both.cols_from(p);
   w.take_in({.from = tall, .to = a, .down = matrix_scale});
   w.take_in({.from = w.b, .to = sides, .down = side_scales});
 
-  const reflectors q = factor_qr(w, a);
-  if (!wide) apply(w, q, applying::adjoint, sides);
-  const matrices rss = w.column_sums({.from = sides.rows_from(wide ? sides.rows : p)});
+  // A few right-hand sides ride along in the factorisation, which leaves their residuals a
+  // triangle.
+  const bool together = !wide && sides.cols <= most_sides_factored;
+  const reflectors q = factor_qr(w, together ? both : a);
+  if (!wide && !together) apply(w, q, applying::adjoint, sides);
+  const matrices rss = w.column_sums(
+      {.from = sides.rows_from(wide ? sides.rows : p), .kept = together ? part::upper : part::all});
   solve_minimum_norm(w, {a.row_range(0, p), part::upper}, wide, sides.row_range(0, p), rss);
   if (wide) apply(w, q, applying::q, sides);
 

@@ -28,13 +28,13 @@ class wave {
   /// Runs a step in the wave's type.
   template <class Step>
   void run(const Step& work) {
-    on.launch(with_scalar(type, [&]<class T>(T /*type*/) { return erase<T>(work, type); }), count);
+    on.launch(erase(work, type), count);
   }
   /// Runs a step of staging.hpp, or one that touches no scalars.
   template <class Step>
   void run_widened(const Step& work, bool is_complex) {
-    on.launch(is_complex ? erase<complex<double>>(work, scalar_type::c128)
-                         : erase<double>(work, scalar_type::f64),
+    on.launch(is_complex ? erase_as<complex<double>>(work, scalar_type::c128)
+                         : erase_as<double>(work, scalar_type::f64),
               count);
   }
   template <class Step>
@@ -43,19 +43,12 @@ class wave {
   }
   template <class Step>
   void run_untyped(const Step& work) {
-    on.launch(erase<double>(work, scalar_type::f64), count);
+    on.launch(erase_as<double>(work, scalar_type::f64), count);
   }
 
-  template <class T, class Step>
+  template <class Step>
   static any_step erase(const Step& work, scalar_type type) {
-    any_step erased{&work, Step::name, type, Step::lanes, parts_of(work), run_here<T, Step>};
-    erased.is_heavy = requires { Step::is_heavy; };
-    erased.spans_grid = grid_step<Step>;
-    if constexpr (requires { &Step::workspace_bytes; }) {
-      erased.group_bytes = work.workspace_bytes(Step::lanes, sizeof(T));
-      erased.thread_bytes = work.workspace_bytes(1, sizeof(T));
-    }
-    return erased;
+    return with_scalar(type, [&]<class T>(T /*type*/) { return erase_as<T>(work, type); });
   }
 
   void copy(copy_entries work, copy_entries::purpose why = copy_entries::purpose::move);
@@ -112,6 +105,18 @@ class wave {
       for (index_t i = first; i < last; ++i)
         work.template run<T>(thread{}, task{i / parts, i % parts, space});
     }
+  }
+
+  template <class T, class Step>
+  static any_step erase_as(const Step& work, scalar_type type) {
+    any_step erased{&work, Step::name, type, Step::lanes, parts_of(work), run_here<T, Step>};
+    erased.is_heavy = requires { Step::is_heavy; };
+    erased.spans_grid = grid_step<Step>;
+    if constexpr (requires { &Step::workspace_bytes; }) {
+      erased.group_bytes = work.workspace_bytes(Step::lanes, sizeof(T));
+      erased.thread_bytes = work.workspace_bytes(1, sizeof(T));
+    }
+    return erased;
   }
 
   matrices allocate(index_t element_bytes, index_t rows, index_t cols, order layout);

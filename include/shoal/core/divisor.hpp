@@ -5,6 +5,23 @@
 
 namespace shoal::detail {
 
+/// Within an ulp or so of 1 / x, where that and x are normal. On the GPU it has no branch.
+template <class T>
+SHOAL_FN T rough_reciprocal(T x) {
+#if defined(__CUDA_ARCH__)
+  if constexpr (same<T, float>) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+  } else if constexpr (same<T, double>) {
+    double first = 0;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(first) : "d"(x));
+    const double error = fused(-x, first, 1.0);
+    return fused(fused(error, error, error), first, first);
+  } else
+#endif
+    return divide(T(1), x);
+}
+
 /// Multiplies by the reciprocal and corrects the product once. A real quotient that is
 /// representable then comes out exact, so that equal rows of a matrix cancel to zero.
 template <class T>
@@ -13,11 +30,11 @@ class divisor {
 
  public:
   SHOAL_FN explicit divisor(T value)
-      // The reciprocal of a subnormal number would overflow.
-      : scale_(
-            select(largest_part(value) < R(limits_of<T>::tiny), R(1 / limits_of<T>::small), R(1))),
+      // Keeps the value and its reciprocal normal.
+      : scale_(select(largest_part(value) < R(limits_of<T>::tiny), R(1 / limits_of<T>::small),
+                      R(0.25F))),
         value_(value * scale_),
-        inverse_(divide(T(1), value_)) {}
+        inverse_(rough_reciprocal(value_)) {}
 
   SHOAL_FN T operator()(T dividend) const {
     const T scaled = dividend * scale_;

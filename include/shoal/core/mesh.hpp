@@ -54,6 +54,16 @@ class mesh {
   SHOAL_FN T from_row(T value, int source) const {
     return group.template broadcast<P>(value, source);
   }
+  /// Passes `get(s)` of lane (source, q) to `use(s, value)`, for s in [first, last).
+  template <class Get, class Use>
+  SHOAL_FN void each_from_row(int source, int first, int last, Get get, Use use) const {
+    if constexpr (P > warp_size) {
+      group.template spread<1>(first, last, source, get, use);
+    } else {
+      SHOAL_UNROLL
+      for (int s = first; s < last; ++s) use(s, from_row(get(s), source));
+    }
+  }
   /// The value of the lane that owns k.
   template <class T>
   SHOAL_FN T from_owner(T value, const pivot& k) const {

@@ -97,4 +97,39 @@ SHOAL_FN void store(const Mesh& mesh, const Tile& t, const View& v, RowOf row_of
   });
 }
 
+/// Dealt cyclically over several columns of lanes, a row-major matrix is read an element at a time.
+/// Where the order of its columns is free, each lane can read a run of them instead.
+template <class Mesh, class View, class Space>
+inline constexpr bool gains_from_column_runs =
+    Mesh::width > 1 &&
+    same<Space, in_registers>&& same<typename View::col_stride_type, fixed<1>>&&
+                is_fixed<typename View::cols_type>&& capacity_of<typename View::cols_type> %
+            (2 * Mesh::width) ==
+        0;
+
+/// The column of the view that `load_column_runs` puts in column j, or -1 past the edge.
+template <class Mesh>
+SHOAL_FN int column_of_runs(int j, index_t cols) {
+  return j < cols ? j % Mesh::width * static_cast<int>(cols / Mesh::width) + j / Mesh::width : -1;
+}
+
+/// One column of a mesh's lanes, as far as a load needs a group.
+template <int Size>
+struct lane_column {
+  static constexpr int size = Size;
+  int place;
+
+  SHOAL_FN int rank() const { return place; }
+};
+
+template <class Mesh, class T, class Rows, class Cols, class RowStride, int Alignment, class Tile>
+SHOAL_FN void load_column_runs(const Mesh& whole,
+                               const matrix_view<T, Rows, Cols, RowStride, fixed<1>, Alignment>& v,
+                               Tile& t) {
+  using run = fixed<capacity_of<Cols> / Mesh::width>;
+  const matrix_view<T, Rows, run, RowStride, fixed<1>, Alignment> mine(
+      v.data() + whole.q * run{}, v.rows(), {}, v.row_stride(), {});
+  load(mesh<lane_column<Mesh::height>, Mesh::height>({whole.p}), mine, t);
+}
+
 }  // namespace shoal::detail

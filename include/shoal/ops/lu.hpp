@@ -14,9 +14,9 @@
 namespace shoal {
 namespace detail {
 
-/// Overwrites a, which has at least as many rows as columns, with l and u, and b with l^-1 p b. The
-/// rows of both stay where they were; `order` says where they belong.
-template <class Mesh, class A, class B, class Order, class Space>
+/// Overwrites a, which has at least as many rows as columns, with u and, if KeepsL, with l; and b
+/// with l^-1 p b. The rows of both stay where they were; `order` says where they belong.
+template <bool KeepsL, class Mesh, class A, class B, class Order, class Space>
 SHOAL_FN auto factor_lu(const Mesh& mesh, A& a, B& b, Order& order, Space space) {
   using T = typename A::value_type;
   auto l = make_column<T>(mesh, a.rows(), space);
@@ -38,19 +38,20 @@ SHOAL_FN auto factor_lu(const Mesh& mesh, A& a, B& b, Order& order, Space space)
     for (int r = 0; r < a.row_slots(); ++r) {
       const auto below = order.template inside<part::lower>(r, row);
       l[r] = select(below, by(l[r]), T(0));
-      a(r, k.col_slot) =
-          select(mesh.q == k.q, select(below, l[r], a(r, k.col_slot)), a(r, k.col_slot));
+      if constexpr (KeepsL)
+        a(r, k.col_slot) =
+            select(mesh.q == k.q, select(below, l[r], a(r, k.col_slot)), a(r, k.col_slot));
     }
 
-    const auto update = [&](auto& t, int c, bool finished) SHOAL_INLINE_LAMBDA {
-      const T u = select(finished, T(0), order.read(row, [&](int r) { return t(r, c); }));
+    const auto update = [&](auto& t, int c, T u) SHOAL_INLINE_LAMBDA {
       SHOAL_UNROLL
       for (int r = 0; r < t.row_slots(); ++r) t(r, c) = multiply_add(-l[r], u, t(r, c));
     };
-    SHOAL_UNROLL
-    for (int c = k.next_col_slot; c < a.col_slots(); ++c)
-      update(a, c, c == k.col_slot && mesh.q <= k.q);
-    for_each_col_slot(b, [&](int c) { update(b, c, false); });
+    order.read_all(row, a, k.next_col_slot, [&](int c, T u) SHOAL_INLINE_LAMBDA {
+      const bool holds_l = KeepsL && c == k.col_slot && mesh.q <= k.q;
+      update(a, c, select(holds_l, T(0), u));
+    });
+    order.read_all(row, b, 0, [&](int c, T u) SHOAL_INLINE_LAMBDA { update(b, c, u); });
   });
   result.not_finite = pivots.tripped();
   return result;
@@ -79,10 +80,10 @@ SHOAL_FN verdict<bool> run_lu_factor(const Mesh& mesh, const A& a, const LU& lu,
   using T = typename A::value_type;
   auto matrix = make_tile<T>(mesh, a.rows(), a.cols(), space);
   auto no_sides = make_tile<T>(mesh, a.rows(), fixed<0>{}, space);
-  auto order = make_row_order(mesh, matrix, space);
+  auto order = make_row_order<pivot_rule::lapack>(mesh, matrix, space);
   load(mesh, a, matrix);
   const bool bad_input = screen_input(mesh, matrix);
-  auto result = factor_lu(mesh, matrix, no_sides, order, space);
+  auto result = factor_lu<true>(mesh, matrix, no_sides, order, space);
   result.not_finite = result.not_finite || bad_input;
 
   poison(matrix, result.failed());

@@ -20,16 +20,34 @@ class labelled_triangles {
   SHOAL_FN labelled_triangles(const Mesh& mesh, const Tile& lu, const Order& order)
       : mesh_(mesh), lu_(lu), order_(order) {}
 
-  /// b := t^-1 b. Also passes unknown k of column slot c to `found(k, c, value)`.
-  template <part Triangle, class B, class Found, class Space>
-  SHOAL_FN void solve(B& b, Found found, Space space) const {
+  /// x := u^-1 b, with its rows in order. A row of b that has given its unknown is never read
+  /// again, so nothing protects it, and what lies below the diagonal does not matter.
+  template <class B, class Space>
+  SHOAL_FN void back_substitute(B& b, B& x, Space space) const {
+    sweep<part::all, direction::backward>(
+        space, [&](const pivot& k, const labelled_row& row, const auto& column, T diagonal)
+                   SHOAL_INLINE_LAMBDA {
+                     const divisor<T> by(diagonal);
+                     order_.read_all(row, b, 0, [&](int c, T side) SHOAL_INLINE_LAMBDA {
+                       const T unknown = by(side);
+                       x(k.row_slot, c) = select(mesh_.p == k.p, unknown, x(k.row_slot, c));
+                       SHOAL_UNROLL
+                       for (int r = 0; r < b.row_slots(); ++r)
+                         b(r, c) = multiply_add(-column[r], unknown, b(r, c));
+                     });
+                   });
+  }
+
+  /// b := t^-1 b
+  template <part Triangle, class B, class Space>
+  SHOAL_FN void solve(B& b, Space space) const {
     constexpr auto way = Triangle == part::lower ? direction::forward : direction::backward;
-    sweep<Triangle, way>(space, [&](const pivot& k, const labelled_row& row, const auto& column,
+    sweep<Triangle, way>(space, [&](const pivot& /*k*/, const labelled_row& row, const auto& column,
                                     T diagonal) SHOAL_INLINE_LAMBDA {
       const divisor<T> by(diagonal);
       for_each_col_slot(b, [&](int c) {
         const T x = by(order_.read(row, [&](int r) { return b(r, c); }));
-        found(k, c, x);
+
         SHOAL_UNROLL
         for (int r = 0; r < b.row_slots(); ++r) {
           b(r, c) = select(order_.is(r, row), x, multiply_add(-column[r], x, b(r, c)));
@@ -59,7 +77,7 @@ class labelled_triangles {
   }
 
  private:
-  /// Passes each column of a triangle to `step`, with its diagonal entry apart.
+  /// Passes each column to `step` with its diagonal entry, and with zeros outside the given part.
   template <part Triangle, direction Way, class Space, class Step>
   SHOAL_FN void sweep(Space space, Step step) const {
     auto column = make_column<T>(mesh_, lu_.rows(), space);
@@ -67,11 +85,13 @@ class labelled_triangles {
       const labelled_row row = order_.at(k);
       mesh_.share_column(lu_, k, 0, lu_.row_slots(), column);
       T diagonal(1);
-      if constexpr (Triangle == part::upper)
+      if constexpr (Triangle != part::lower)
         diagonal = order_.read(row, [&](int r) { return column[r]; });
-      SHOAL_UNROLL
-      for (int r = 0; r < lu_.row_slots(); ++r) {
-        column[r] = select(order_.template inside<Triangle>(r, row), column[r], T(0));
+      if constexpr (Triangle != part::all) {
+        SHOAL_UNROLL
+        for (int r = 0; r < lu_.row_slots(); ++r) {
+          column[r] = select(order_.template inside<Triangle>(r, row), column[r], T(0));
+        }
       }
       step(k, row, column, diagonal);
     });
@@ -85,6 +105,7 @@ class labelled_triangles {
 struct general_solver {
   static constexpr part triangle = part::all;
   static constexpr bool hermitian = false;
+  static constexpr bool takes_any_column_order = true;
   template <class Group>
   using mesh_for = pivoting_mesh<Group>;
 
@@ -95,16 +116,13 @@ struct general_solver {
   template <class Mesh, class A, class B, class Inspect, class Space>
   static SHOAL_FN auto solve(const Mesh& mesh, A& a, B& b, Inspect inspect, Space space) {
     using T = typename A::value_type;
-    auto order = make_row_order(mesh, a, space);
-    const auto result = factor_lu(mesh, a, b, order, space);
+    auto order = make_row_order<pivot_rule::nearly_largest>(mesh, a, space);
+    const auto result = factor_lu<!same<Inspect, no_inspection>>(mesh, a, b, order, space);
     const labelled_triangles factors(mesh, a, order);
 
     auto x = make_tile<T>(mesh, b.rows(), b.cols(), space);
     set_zero(x);
-    const auto keep = [&](const pivot& k, int c, T value) {
-      x(k.row_slot, c) = select(mesh.p == k.p, value, x(k.row_slot, c));
-    };
-    factors.template solve<part::upper>(b, keep, space);
+    factors.back_substitute(b, x, space);
     copy(mesh, x, b);
 
     // This is the inverse of a with its rows permuted, which has the same norm.
@@ -113,9 +131,8 @@ struct general_solver {
         factors.template solve_adjoint<part::upper>(v, rest);
         factors.template solve_adjoint<part::lower>(v, rest);
       } else {
-        const auto ignore = [](const pivot& /*k*/, int /*c*/, T /*value*/) {};
-        factors.template solve<part::lower>(v, ignore, rest);
-        factors.template solve<part::upper>(v, ignore, rest);
+        factors.template solve<part::lower>(v, rest);
+        factors.template solve<part::upper>(v, rest);
       }
     };
     inspect(apply_inverse, space);

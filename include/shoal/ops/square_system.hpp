@@ -3,6 +3,7 @@
 //
 // A Solver has
 //   triangle, hermitian   the part of a that it reads, and whether that stands for the other too
+//   takes_any_column_order   whether it may be given the unknowns in another order
 //   mesh_for<Group>       its mesh in a user's kernel
 //   own_bytes(f, n, k)    the workspace that it keeps beside a and b
 //   solve(mesh, a, b, inspect, space)
@@ -16,11 +17,17 @@
 
 namespace shoal::detail {
 
+struct no_inspection {
+  template <class Apply, class Space>
+  SHOAL_FN void operator()(const Apply& /*apply_inverse*/, Space /*space*/) const {}
+};
+
 /// What the solvers that keep one triangle have in common.
 template <part Triangle, bool Hermitian>
 struct triangle_solver {
   static constexpr part triangle = Triangle;
   static constexpr bool hermitian = Hermitian;
+  static constexpr bool takes_any_column_order = false;
   template <class Group>
   using mesh_for = square_mesh<Group>;
 
@@ -50,23 +57,35 @@ SHOAL_FN auto solve_square_system(const Mesh& mesh, const A& a, const B& b, cons
   constexpr bool estimates = !same<Condition, discard>;
   auto matrix = make_tile<T>(mesh, a.rows(), a.rows(), space);
   auto sides = make_tile<T>(mesh, a.rows(), b.cols(), space);
-  load<Solver::triangle>(mesh, a, matrix);
+  constexpr bool by_runs = Solver::takes_any_column_order && gains_from_column_runs<Mesh, A, Space>;
+  if constexpr (by_runs) {
+    load_column_runs(mesh, a, matrix);
+  } else {
+    load<Solver::triangle>(mesh, a, matrix);
+  }
   load(mesh, b, sides, b_rows);
   const auto bad_input = screen_input(mesh, matrix, sides) || mask_t<T>(refused);
 
   [[maybe_unused]] real_t<T> estimate(0);
-  if constexpr (estimates) estimate = one_norm<Solver::hermitian>(mesh, matrix, space);
-  const auto inspect = [&]([[maybe_unused]] auto apply_inverse,
-                           [[maybe_unused]] Space rest) SHOAL_INLINE_LAMBDA {
-    if constexpr (estimates)
-      estimate = estimate_condition<T>(mesh, a.rows(), estimate, apply_inverse, rest);
-  };
-  auto result = Solver::solve(mesh, matrix, sides, inspect, space);
+  verdict<mask_t<T>> result;
+  if constexpr (estimates) {
+    const real_t<T> norm = one_norm<Solver::hermitian>(mesh, matrix, space);
+    const auto inspect = [&](auto apply_inverse, Space rest) SHOAL_INLINE_LAMBDA {
+      estimate = estimate_condition<T>(mesh, a.rows(), norm, apply_inverse, rest);
+    };
+    result = Solver::solve(mesh, matrix, sides, inspect, space);
+  } else {
+    result = Solver::solve(mesh, matrix, sides, no_inspection{}, space);
+  }
   const auto overflowed = any_not_finite(mesh, sides);
   result.not_finite = result.not_finite || bad_input || (overflowed && !result.broke_down);
 
   poison(sides, result.failed());
-  store(mesh, sides, x);
+  if constexpr (by_runs) {
+    store(mesh, sides, x, [&](int r) { return column_of_runs<Mesh>(mesh.row(r), a.cols()); });
+  } else {
+    store(mesh, sides, x);
+  }
   if constexpr (estimates) {
     if (mesh.stores() && mesh.group.rank() == 0 && condition.rows() > 0) {
       condition(0) = result.failed() ? not_a_number<real_t<T>>() : estimate;

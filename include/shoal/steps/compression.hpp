@@ -9,9 +9,11 @@
 
 namespace shoal::detail {
 
-/// With N and K fixed it works in registers.
-template <class N = index_t, class K = index_t>
+/// It works in registers if it is given the numbers of columns and of right-hand sides.
+template <index_t Cols = 0, index_t Sides = 0>
 struct compress_rows {
+  using N = choose_t<Cols == 0, index_t, fixed<Cols>>;
+  using K = choose_t<Cols == 0, index_t, fixed<Sides>>;
   static constexpr const char* name = "compress_rows";
   static constexpr int lanes = warp_size;
   static constexpr bool is_heavy = true;
@@ -20,8 +22,7 @@ struct compress_rows {
   matrices stack;  ///< Zeros, n + 1 rows for each segment.
 
   SHOAL_FN index_t parts() const { return ceil_div(a.rows, segment); }
-  SHOAL_FN index_t workspace_bytes(int lanes_used, index_t scalar_bytes) const {
-    if (lanes_used > 1) return 0;
+  SHOAL_FN index_t workspace_bytes(int /*lanes*/, index_t scalar_bytes) const {
     const footprint wide{1, 1, 2 * scalar_bytes};
     return running_factor_bytes(wide, a.cols, b.cols) + 3 * wide.row(b.cols) +
            absorb_rows_bytes(wide, wide, greater(workspace_block_rows(1, segment), a.cols), a.cols,
@@ -31,7 +32,7 @@ struct compress_rows {
   template <class T, class Group>
   SHOAL_FN void run(const Group& g, const task& t) const {
     if constexpr (is_fixed<N>) {
-      constexpr int height = capacity_of<N> + capacity_of<K> <= 12 ? warp_size : 8;
+      constexpr int height = Cols + Sides <= 12 ? warp_size : 8;
       compress<T>(mesh<Group, height>(g), t, in_registers{});
     } else {
       compress<T>(tall_mesh<Group>(g), t, t.space);

@@ -25,10 +25,12 @@ struct cholesky_panel {
   }
 };
 
-/// Factors the columns of a, a panel from row `first` down, and swaps its rows.
+/// Factors the columns of a, a panel from row `first` down, and swaps its rows. It works in
+/// registers if it is given a bound on the rows.
+template <index_t MostRows = 0>
 struct lu_panel {
   static constexpr const char* name = "lu_panel";
-  static constexpr int lanes = step_block;
+  static constexpr int lanes = 2 * step_block;
   static constexpr index_t width = 16;
   matrices a, pivots;
   int first;
@@ -40,9 +42,16 @@ struct lu_panel {
 
   template <class T, class Group>
   SHOAL_FN void run(const Group& g, const task& t) const {
-    const auto panel = a.of<T>(t.problem);
-    const auto result = run_lu_factor(upright_mesh<Group>(g), panel, panel,
-                                      pivots.of<int>(t.problem), first, t.space);
+    const auto factor = [&](const auto& panel, auto space) SHOAL_INLINE_LAMBDA {
+      return run_lu_factor(upright_mesh<Group>(g), panel, panel, pivots.of<int>(t.problem), first,
+                           space);
+    };
+    verdict<bool> result;
+    if constexpr (MostRows > 0) {
+      result = factor(a.of<T, at_most<MostRows>, at_most<width>>(t.problem), in_registers{});
+    } else {
+      result = factor(a.of<T>(t.problem), t.space);
+    }
     if (result.not_finite) {
       notes.overflowed[t.problem] = 1;
     } else if (result.broke_down) {

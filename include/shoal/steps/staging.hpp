@@ -99,15 +99,28 @@ struct copy_entries {
     const index_t height = lesser(index_t{patches::side}, to.rows - top);
     const index_t width = lesser(index_t{patches::side}, to.cols - left);
     const bool across = (to.by_rows && width >= 8) || (height < 8 && width > height);
-    for (index_t line = 0; line < (across ? height : width); ++line) {
+    const index_t lines = across ? height : width;
+    // Several loads are under way before the first store waits for one.
+    constexpr int ahead = on_device ? 4 : 1;
+    for (index_t line = 0; line < lines; line += ahead) {
       share_out(g, 0, across ? width : height, [&](index_t along) {
-        const index_t i = top + (across ? line : along);
-        const index_t j = left + (across ? along : line);
-        const T value = failed ? not_a_number<T>() : entry<T>(t.problem, i, j);
-        if (to.element_bytes == sizeof(T)) {
-          put(t.problem, i, j, value);
-        } else {
-          put(t.problem, i, j, narrowed_t<T>(value));
+        const auto row = [&](int s) { return top + (across ? line + s : along); };
+        const auto col = [&](int s) { return left + (across ? along : line + s); };
+        T stored[ahead] = {};
+        SHOAL_UNROLL
+        for (int s = 0; s < ahead; ++s) {
+          if (line + s < lines) stored[s] = fetch<T>(t.problem, row(s), col(s));
+        }
+        SHOAL_UNROLL
+        for (int s = 0; s < ahead; ++s) {
+          if (line + s >= lines) break;
+          const T value =
+              failed ? not_a_number<T>() : adjusted(stored[s], t.problem, row(s), col(s));
+          if (to.element_bytes == sizeof(T)) {
+            put(t.problem, row(s), col(s), value);
+          } else {
+            put(t.problem, row(s), col(s), narrowed_t<T>(value));
+          }
         }
       });
     }
@@ -115,12 +128,16 @@ struct copy_entries {
 
  private:
   template <class T>
-  SHOAL_FN T entry(index_t problem, index_t i, index_t j) const {
-    if (i == j && middle == diagonal::one) return T(1);
+  SHOAL_FN T fetch(index_t problem, index_t i, index_t j) const {
     const bool outside = (kept == part::lower && i < j) || (kept == part::upper && i > j);
     if (outside || i >= from.rows || j >= from.cols) return T(0);
     const index_t row = source_rows.data == nullptr ? i : source_rows.of<int>(problem)(i);
-    const T value = read_widened<T>(from, problem, row, j);
+    return read_widened<T>(from, problem, row, j);
+  }
+
+  template <class T>
+  SHOAL_FN T adjusted(T value, index_t problem, index_t i, index_t j) const {
+    if (i == j && middle == diagonal::one) return T(1);
     if (i == j && middle == diagonal::real && is_finite(value)) return T(real(value));
     const int exponent = up_power * up(problem, j) - down(problem, j);
     return exponent == 0 ? value : times_pow2(value, exponent);
@@ -151,8 +168,8 @@ struct sum_columns {
   SHOAL_FN void run(const Group& g, const task& t) const {
     const index_t j = t.part;
     double sum = 0;
-    share_out(g, kept == part::lower ? j : 0, kept == part::upper ? j + 1 : from.rows,
-              [&](index_t i) {
+    share_out(g, kept == part::lower ? j : 0,
+              kept == part::upper ? lesser(j + 1, from.rows) : from.rows, [&](index_t i) {
                 const bool mirror = hermitian && i < j;
                 const T x = read_widened<T>(from, t.problem, mirror ? j : i, mirror ? i : j);
                 sum = squares ? add_square(x, sum) : sum + modulus(x);
