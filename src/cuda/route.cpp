@@ -22,7 +22,7 @@ bool is_best_direct(const job& work, bool fits_registers) {
 index_t most_for_vendor(const job& work) {
   const index_t longer = work.longer_side();
   if (!work.is_square()) return 1 + longer / 300;
-  if (work.factors_by_lu()) return longer <= 1024 ? 1 : longer / 400;
+  if (work.factors_by_lu()) return 1 + longer / 900;
   return 2 + longer / 2000;
 }
 
@@ -31,7 +31,7 @@ index_t most_for_vendor(const job& work) {
 route preferred_route(const job& work, bool fits_registers) {
   const index_t problems = work.args.problems;
   if (work.shorter_side() == 0) return route::direct;
-  if (work.can_compress() && work.args.m > 2048 && problems < 8192) return route::compressed;
+  if (work.can_compress() && work.args.m > 2048 && problems < 2048) return route::compressed;
   if (is_best_direct(work, fits_registers)) return route::direct;
   return problems <= most_for_vendor(work) || work.longer_side() > 65536 ? route::vendor
                                                                          : route::blocked;

@@ -1,7 +1,9 @@
 // Sizes past one group, through the public API and so on the routes that it chooses.
 #include <algorithm>
+#include <array>
 #include <cmath>
 
+#include "support/errors.hpp"
 #include "support/least_squares.hpp"
 #include "support/memory.hpp"
 
@@ -44,6 +46,36 @@ TEST_P(very_tall, problems_of_many_columns_match_lapack) {
 }
 
 SHOAL_RUN_ON(very_tall, batched_backends());
+
+/// What takes large problems where the vendor's libraries are missing.
+class one_group : public on_backend {};
+
+TEST_P(one_group, takes_problems_past_shared_memory) {
+  constexpr index_t n = 125;
+  const matrix b = random.normal(n, 1);
+  for (const routine what : {routine::solve, routine::solve_spd}) {
+    const matrix a = what == routine::solve ? random.normal(n, n) : random.spd(n);
+    EXPECT_LT(reference::solve_ratio(a, b, on.solve(what, a, b).x[0], type), ratio_limit);
+  }
+  const request wide{routine::lstsq, {random.normal(9, 2000)}, {random.normal(9, 1)}};
+  expect_lapack_least_squares(wide, on.solve(wide), type);
+}
+
+SHOAL_RUN_ON(one_group, backends_on(detail::route::direct, std::array{scalar_type::c128}));
+
+TEST(without_the_vendor, sizes_that_one_group_cannot_take_are_refused_with_the_reason) {
+  const auto settled = [](index_t n) {
+    detail::job work = make_job(routine::solve, {{nullptr, scalar_type::f32, 1, n, n}});
+    work.way = detail::route::vendor;
+    work.settle_route("a library is missing");
+    return work.way;
+  };
+  EXPECT_EQ(settled(4096), detail::route::direct);
+  expect_error(
+      "the matrix is 4097 x 4097; expected its shorter side to be at most 4096 and at most 512 MiB "
+      "a matrix, because a library is missing",
+      [&] { settled(4097); });
+}
 
 class any_size : public on_executor {
  protected:

@@ -67,7 +67,7 @@ std::ostream& operator<<(std::ostream& out, const backend& b);
 const std::vector<backend>& batched_backends();
 inline constexpr scalar_type all_types[] = {scalar_type::f32, scalar_type::f64, scalar_type::c64,
                                             scalar_type::c128};
-/// The same, held to one of the staged routes.
+/// The same, held to one route.
 std::vector<backend> backends_on(detail::route way, std::span<const scalar_type> types = all_types);
 /// The in-kernel routines at each scope, storage and type, emulated and on the GPU.
 const std::vector<backend>& in_kernel_backends();

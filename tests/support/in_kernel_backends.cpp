@@ -23,7 +23,7 @@ bool takes(const scope& s, routine what, index_t m, index_t n, index_t k) {
     return m == rows && n == cols && (!has_sides(what) || k == sides);
   }
   // Emulation is slow, and so is one GPU thread with a large problem.
-  if (s.in_workspace) return n <= 50 && m * n <= 8000;
+  if (s.in_workspace) return n <= 50 && m * n <= 8000 && m * n * std::min(m, n) <= 12000 * s.lanes;
   return n <= max_register_order && k <= max_register_sides &&
          m <= (what == routine::lstsq ? 3000 : max_register_order);
 }

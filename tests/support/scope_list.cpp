@@ -85,6 +85,7 @@ std::vector<scope> scopes_of(scalar_type type) {
     all.push_back(make_scope<T, emulated_lanes<2>, fixed_storage<3, 8, 2>>(type));
   } else if constexpr (std::is_same_v<T, complex<float>>) {
     all.push_back(make_scope<T, emulated_lanes<16>, fixed_storage<10, 10, 1>>(type));
+    all.push_back(make_scope<T, emulated_lanes<32>, fixed_storage<20, 20, 1>>(type));
   } else {
     all.push_back(make_scope<T, emulated_lanes<32>, fixed_storage<40, 5, 2>>(type));
   }

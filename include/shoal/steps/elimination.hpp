@@ -72,16 +72,15 @@ struct swap_rows {
   template <class T, class Group>
   SHOAL_FN void run(const Group& g, const task& t) const {
     const auto m = a.of<T>(t.problem);
-    share_out(g, t.part * warp_size, lesser((t.part + 1) * warp_size, a.cols - count),
-              [&](index_t outside) {
-                const index_t j = outside < first ? outside : outside + count;
-                for (index_t k = first; k < first + count; ++k) {
-                  const index_t other = pivots.of<int>(t.problem)(k);
-                  const T moved = m(k, j);
-                  m(k, j) = m(other, j);
-                  m(other, j) = moved;
-                }
-              });
+    share_part(g, t, a.cols - count, [&](index_t outside) {
+      const index_t j = outside < first ? outside : outside + count;
+      for (index_t k = first; k < first + count; ++k) {
+        const index_t other = pivots.of<int>(t.problem)(k);
+        const T moved = m(k, j);
+        m(k, j) = m(other, j);
+        m(other, j) = moved;
+      }
+    });
   }
 };
 
@@ -96,7 +95,7 @@ struct trace_rows {
 
   template <class T, class Group>
   SHOAL_FN void run(const Group& g, const task& t) const {
-    share_out(g, t.part * warp_size, lesser((t.part + 1) * warp_size, pivots.rows), [&](index_t i) {
+    share_part(g, t, pivots.rows, [&](index_t i) {
       const int source = row_before_interchanges(pivots.of<int>(t.problem), static_cast<int>(i));
       if (source < 0) notes.given[t.problem] = status::invalid_argument;
       sources.of<int>(t.problem)(i) = greater(source, 0);
@@ -105,7 +104,7 @@ struct trace_rows {
 };
 
 /// b := l^-1 b for a small lower triangle. Each lane takes a column of b, and reads l from the
-/// workspace, where it is padded with the identity.
+/// workspace, where it is padded with zeros.
 struct substitute_panel {
   static constexpr const char* name = "substitute_panel";
   static constexpr int lanes = warp_size;
@@ -122,33 +121,44 @@ struct substitute_panel {
   struct padded {
     using value_type = T;
     T* entries;
+    at_most<width> order;
 
     SHOAL_FN fixed<width> rows() const { return {}; }
-    SHOAL_FN fixed<width> cols() const { return {}; }
+    SHOAL_FN at_most<width> cols() const { return order; }
     SHOAL_FN int row_slots() const { return width; }
     SHOAL_FN T& operator()(int i, int j) const { return entries[i + j * width]; }
   };
 
+  /// Unlike a plain division, this has no branch to keep the GPU from overlapping the steps.
+  struct branchless_diagonal {
+    template <class T>
+    static SHOAL_FN T solve(T side, T diagonal) {
+      return divisor<T>(diagonal)(side);
+    }
+  };
+
   template <class T, class Group>
   SHOAL_FN void run(const Group& g, const task& t) const {
-    const padded<T> triangle{static_cast<T*>(t.space.data)};
+    const padded<T> triangle{static_cast<T*>(t.space.data), {l.rows}};
+    const mesh<thread, 1> alone(thread{});
+    in_registers space;
+    auto x = make_tile<T>(alone, fixed<width>{}, fixed<1>{}, space);
     g.sync();
-    for (int j = 0; j < width; ++j) {
-      share_out(g, j, width, [&](index_t i) {
-        const bool given = i < l.rows && (i > j || !unit);
-        const T entry = given ? l.of<T>(t.problem)(i, j) : T(i == j ? 1 : 0);
-        triangle(static_cast<int>(i), j) = l.conjugated ? conj(entry) : entry;
+    share_out(g, 0, width, [&](index_t i) {
+      // Through x, so that all the loads of a row are under way at once.
+      const matrices row = l.block(i, 0, 1, i < l.rows ? i + 1 : 0).transposed();
+      load(alone, row.of<T, at_most<width>, fixed<1>>(t.problem), x);
+      for_each_slot(x, [&](int j, int /*c*/) {
+        const T entry = l.conjugated ? conj(x(j, 0)) : x(j, 0);
+        triangle(static_cast<int>(i), j) = unit && i == j ? T(1) : entry;
       });
-    }
+    });
     g.sync();
 
-    const mesh<thread, 1> alone(thread{});
-    share_out(g, t.part * warp_size, lesser((t.part + 1) * warp_size, b.cols), [&](index_t j) {
+    share_part(g, t, b.cols, [&](index_t j) {
       const auto side = b.col_range(j, 1).of<T, at_most<width>, fixed<1>>(t.problem);
-      in_registers space;
-      auto x = make_tile<T>(alone, fixed<width>{}, fixed<1>{}, space);
       load(alone, side, x);
-      substitute<part::lower, plain_diagonal>(alone, triangle, x, space);
+      substitute<part::lower, branchless_diagonal>(alone, triangle, x, space);
       store(alone, x, side);
     });
   }

@@ -188,9 +188,11 @@ struct check_diagonal {
   bool positive;
   ledger notes;
 
+  SHOAL_FN index_t parts() const { return ceil_div(a.rows, warp_size); }
+
   template <class T, class Group>
   SHOAL_FN void run(const Group& g, const task& t) const {
-    share_out(g, 0, a.rows, [&](index_t i) {
+    share_part(g, t, a.rows, [&](index_t i) {
       const T x = read_widened<T>(a, t.problem, i, i);
       if (positive ? !(real(x) > 0) : x == T(0)) notes.broke_down[t.problem] = 1;
       if (!is_finite(x)) notes.overflowed[t.problem] = 1;
@@ -206,9 +208,11 @@ struct copy_indices {
   matrices from, to;
   int origin = 0;
 
+  SHOAL_FN index_t parts() const { return ceil_div(to.rows, warp_size); }
+
   template <class T, class Group>
   SHOAL_FN void run(const Group& g, const task& t) const {
-    share_out(g, 0, to.rows, [&](index_t i) {
+    share_part(g, t, to.rows, [&](index_t i) {
       const index_t at = t.problem * from.batch_stride + i * from.row_stride;
       const index_t given = from.element_bytes == sizeof(int)
                                 ? static_cast<const int*>(from.data)[at]

@@ -113,6 +113,12 @@ SHOAL_FN void share_out(const Group& g, index_t first, index_t last, Visit visit
   for (index_t i = first + g.rank(); i < last; i += Group::size) visit(i);
 }
 
+/// The same for a step that cuts [0, count) into parts of one index for each lane of a warp.
+template <class Group, class Visit>
+SHOAL_FN void share_part(const Group& g, const task& t, index_t count, Visit visit) {
+  share_out(g, t.part * warp_size, lesser((t.part + 1) * warp_size, count), visit);
+}
+
 struct step_launch {
   index_t problems, parts;
   void* workspace;  ///< Global memory for all groups, or null to use shared memory.
