@@ -16,7 +16,7 @@ add_executable(shoal-tests
   support/fixture.cpp support/in_kernel_backends.cpp support/least_squares.cpp
   core/drivers_test.cpp core/group_test.cpp core/view_test.cpp
   routines/condition_test.cpp routines/hard_inputs_test.cpp routines/orthogonal_test.cpp
-  routines/pivoting_test.cpp routines/square_test.cpp
+  routines/pivoting_test.cpp routines/shared_matrix_test.cpp routines/square_test.cpp
   host/any_size_test.cpp host/arguments_test.cpp host/cpu_test.cpp host/large_test.cpp
   host/real_data_test.cpp)
 target_include_directories(shoal-tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

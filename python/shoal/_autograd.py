@@ -49,6 +49,9 @@ class _Solve(torch.autograd.Function):
         else:
             # Solves with a^H by conjugating the right-hand sides, which are the smaller copy.
             grad_b = _solution(a.mT, grad_x.conj(), spd=False).conj()
+        # A failed problem that the loss leaves out must not reach an operand that others share.
+        ignored = x.isnan() & (grad_x == 0).flatten(-2).all(-1)[..., None, None]
+        x, grad_b = x.masked_fill(ignored, 0), grad_b.masked_fill(ignored, 0)
         grad_a = None
         if ctx.needs_input_grad[0]:
             grad_a = -(grad_b @ x.mH).sum_to_size(a.shape)

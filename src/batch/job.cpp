@@ -42,6 +42,11 @@ bool job::can_compress() const {
   return is_tall_lstsq() && args.n >= 1 && args.n <= 32 && args.k <= 8;
 }
 
+bool job::shares_matrix() const {
+  return is_square() && args.problems > 1 && args.a.batch_stride == 0 &&
+         (what != routine::lu_solve || args.indices.batch_stride == 0);
+}
+
 void job::settle_route(std::string_view missing) {
   if (!missing.empty()) way = route::direct;
   if (way == route::direct && !fits_one_group()) {

@@ -38,6 +38,8 @@ struct job {
   /// Whether the direct route can take it.
   bool fits_one_group() const;
   bool can_compress() const;
+  /// Whether several square problems have one matrix, which the staged routes factor once.
+  bool shares_matrix() const;
 
   /// Falls back on the direct route if `way` needs a library that is `missing`, and refuses sizes
   /// past the limits.

@@ -145,8 +145,11 @@ class engine final : public staged::rank_revealing_engine {
       return double{real(value)};
     });
     // A size that came back as a float may have been rounded down.
-    size = static_cast<int>(std::min(wanted * 1.001 + 1, 0x1p31 - 1));
-    call(allocate(size * bytes_of(type)).get(), &size, &info);
+    size = static_cast<int>(std::clamp(wanted * 1.001 + 1, 0.0, 0x1p31 - 1));
+    if (size > 0) call(allocate(size * bytes_of(type)).get(), &size, &info);
+    if (size <= 0 || info < 0)
+      throw error(
+          "shoal: the matrix needs more work space than LAPACK's 32-bit integers can count");
     return info;
   }
 
@@ -199,7 +202,7 @@ std::string_view lapack_failure() { return load_attempt<lapack_api>::once().fail
 void run_staged(const job& work) {
   engine cpu;
   const index_t count = work.args.problems;
-  if (work.way != route::vendor) return staged::run(cpu, work, 0, count);
+  if (work.way != route::vendor || work.shares_matrix()) return staged::run(cpu, work, 0, count);
 
   // One problem at a time stays in the cache.
   const bool small = std::max({work.args.m, work.args.n, work.args.k}) < least_threaded_order;

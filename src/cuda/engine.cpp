@@ -62,6 +62,9 @@ class engine final : public staged::engine {
     if (work.spans_grid || !shared) {
       int each = 0;
       driver().resident_blocks(&each, function, spec.threads, 0);
+      // A cooperative launch starts only when all its blocks fit, so it leaves room for other
+      // streams.
+      if (work.spans_grid) each = std::max(each / 2, 1);
       blocks = std::min(blocks, index_t{each} * device.multiprocessors);
     }
     const auto memory = allocate(shared ? 0 : blocks * block_bytes);

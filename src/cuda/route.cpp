@@ -33,8 +33,9 @@ route preferred_route(const job& work, bool fits_registers) {
   if (work.shorter_side() == 0) return route::direct;
   if (work.can_compress() && work.args.m > 2048 && problems < 2048) return route::compressed;
   if (is_best_direct(work, fits_registers)) return route::direct;
-  return problems <= most_for_vendor(work) || work.longer_side() > 65536 ? route::vendor
-                                                                         : route::blocked;
+  return problems <= most_for_vendor(work) || work.shares_matrix() || work.longer_side() > 65536
+             ? route::vendor
+             : route::blocked;
 }
 
 }  // namespace shoal::detail::cuda

@@ -33,8 +33,10 @@ struct reflectors {
 /// a is column-major, and scaled to about 1.
 reflectors factor_qr(wave& w, const matrices& a);
 
-/// Column j of a stands for itself times 2^scales(j), and the scales move with their columns. With
-/// a `rank_revealer` there must be none. Writes the wave's `indices`.
+bool vendor_pivots_columns(const wave& w);
+
+/// Column j of a stands for itself times 2^scales(j), and the scales move with their columns. If
+/// the vendor pivots there must be none. Writes the wave's `indices`.
 reflectors factor_pivoted_qr(wave& w, const matrices& a, const exponents& scales);
 
 enum class applying { q, q_to_identity, adjoint };

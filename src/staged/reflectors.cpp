@@ -41,6 +41,9 @@ class block_reflector {
   matrices v_, inverse_, coordinates_;
 };
 
+/// LAPACK counts its work space, a block of rows, in 32 bits.
+bool vendor_can_count(const matrices& a) { return a.cols < index_t{1} << 23; }
+
 reflectors with_room_for_tau(wave& w, const matrices& a) {
   return {a, w.make(std::min(a.rows, a.cols), 1)};
 }
@@ -49,7 +52,7 @@ reflectors with_room_for_tau(wave& w, const matrices& a) {
 
 reflectors factor_qr(wave& w, const matrices& a) {
   const reflectors q = with_room_for_tau(w, a);
-  if (w.by_vendor) {
+  if (w.by_vendor && vendor_can_count(a)) {
     w.on.factor_qr(w.each(), a, q.tau);
     return q;
   }
@@ -63,10 +66,14 @@ reflectors factor_qr(wave& w, const matrices& a) {
   return q;
 }
 
+bool vendor_pivots_columns(const wave& w) {
+  return w.rank_revealer() != nullptr && vendor_can_count(w.a);
+}
+
 reflectors factor_pivoted_qr(wave& w, const matrices& a, const exponents& scales) {
   const reflectors q = with_room_for_tau(w, a);
   const matrices permutation = w.make_zeros(sizeof(int), a.cols, 1);
-  rank_revealing_engine* const vendor = w.rank_revealer();
+  rank_revealing_engine* const vendor = vendor_pivots_columns(w) ? w.rank_revealer() : nullptr;
   if (vendor != nullptr) {
     vendor->factor_pivoted_qr(w.each(), a, q.tau, permutation);
   } else {

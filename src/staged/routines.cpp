@@ -26,6 +26,8 @@ index_t problems_in_flight(const job& work, scalar_type type) {
   double entries = (longer + 4) * (shorter + k + 8);
   if (work.way == route::compressed) {
     entries = (longer / compress_rows<>::segment + 2) * (shorter + 1) * (shorter + k + 4);
+  } else if (work.shares_matrix()) {
+    entries = (longer + 4) * (k + 1);
   } else if (!work.is_square()) {
     entries *= 3;
   }

@@ -1,5 +1,7 @@
 // Cholesky, LU and the solves of square systems.
-#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <optional>
 
 #include "shoal/steps/elimination.hpp"
 #include "staged/factorisations.hpp"
@@ -20,6 +22,8 @@ struct factors {
   }
 };
 
+bool is_hermitian(routine what) { return what == routine::cholesky || what == routine::solve_spd; }
+
 part part_read(routine what) {
   if (what == routine::solve_upper) return part::upper;
   return what == routine::lu_factor || what == routine::solve || what == routine::lu_solve
@@ -30,7 +34,7 @@ part part_read(routine what) {
 factors factor(wave& w, const matrices& a) {
   const routine what = w.whole.what;
   matrices pivots = w.indices;
-  if (what == routine::cholesky || what == routine::solve_spd) {
+  if (is_hermitian(what)) {
     factor_cholesky(w, a);
   } else if (w.whole.factors_by_lu()) {
     pivots = factor_lu(w, a);
@@ -55,43 +59,84 @@ matrices estimate_condition(wave& w, const factors& f, const matrices& column_su
   return state;
 }
 
+/// Whether the BLAS can read the caller's matrices, which are not to be factored, where they are.
+bool can_borrow(const wave& w, order sides) {
+  const matrices& a = w.a;
+  const index_t leading = a.by_rows ? a.row_stride : a.col_stride;
+  // It conjugates only what it also transposes.
+  const bool conjugable = w.type == real_type(w.type) || a.by_rows == (sides == order::by_rows);
+  return !is_hermitian(w.whole.what) && !w.whole.factors_by_lu() && conjugable &&
+         (a.by_rows ? a.col_stride : a.row_stride) == 1 && leading >= a.rows &&
+         leading <= std::numeric_limits<int>::max() && a.batch_stride >= 0 &&
+         reinterpret_cast<std::uintptr_t>(a.data) % a.element_bytes == 0;
+}
+
+/// The matrices to work on, after a look for Inf and NaN.
+matrices take_matrices(wave& w, order sides) {
+  const part kept = part_read(w.whole.what);
+  if (can_borrow(w, sides)) {
+    w.copy({.from = w.a, .to = w.a, .kept = kept}, copy_entries::purpose::screen);
+    return w.a;
+  }
+  // Swapping rows is cheap when they are contiguous.
+  const order layout = !w.by_vendor && w.whole.factors_by_lu() ? order::by_rows : sides;
+  const matrices a = w.make(w.a.rows, w.a.rows, layout);
+  using diagonal = copy_entries::diagonal;
+  w.take_in({.from = w.a,
+             .to = a,
+             .kept = kept,
+             .middle = is_hermitian(w.whole.what) ? diagonal::real : diagonal::as_is});
+  return a;
+}
+
 }  // namespace
 
 void run_square(wave& w) {
   const routine what = w.whole.what;
-  const bool hermitian = what == routine::cholesky || what == routine::solve_spd;
-  // Swapping rows is cheap when they are contiguous; Cholesky's panels read columns.
-  const bool by_rows = !w.by_vendor && !hermitian && (w.whole.factors_by_lu() || w.a.by_rows);
-  const order layout = by_rows ? order::by_rows : order::by_cols;
   const index_t n = w.a.rows;
+  // A shared matrix has a wave to itself, to which all the right-hand sides are one problem's.
+  std::optional<wave> shared;
+  if (w.whole.shares_matrix()) shared.emplace(w.on, w.whole, 0, 1, w.type);
+  wave& owner = shared ? *shared : w;
+  const auto for_each_problem = [&](matrices m) {
+    if (shared) m.batch_stride = 0;
+    return m;
+  };
+  const bool by_rows =
+      !w.by_vendor && !shared && !is_hermitian(what) && (w.whole.factors_by_lu() || w.a.by_rows);
+  const order layout = by_rows ? order::by_rows : order::by_cols;
 
-  const matrices a = w.make(n, n, layout);
-  using diagonal = copy_entries::diagonal;
-  w.take_in({.from = w.a,
-             .to = a,
-             .kept = part_read(what),
-             .middle = hermitian ? diagonal::real : diagonal::as_is});
+  const matrices a = take_matrices(owner, layout);
   matrices column_sums;
-  if (w.whole.args.estimates)
-    column_sums = w.column_sums({.from = a, .squares = false, .hermitian = hermitian});
-  const factors f = factor(w, a);
+  if (w.whole.args.estimates) {
+    column_sums = owner.column_sums({.from = a,
+                                     .kept = is_hermitian(what) ? part::all : part_read(what),
+                                     .squares = false,
+                                     .hermitian = is_hermitian(what)});
+  }
+  const factors f = factor(owner, a);
+  const bool solves = what != routine::cholesky && what != routine::lu_factor;
+  matrices source_rows;
+  if (solves && f.pivots.rows > 0) {
+    source_rows = owner.make_zeros(sizeof(int), n, 1);
+    owner.run_untyped(trace_rows{f.pivots, source_rows, owner.notes});
+  }
+  if (shared) w.run_untyped(share_notes{owner.notes, w.notes});
 
-  copy_entries result{.from = a, .to = w.x, .kept = part_read(what)};
-  if (what == routine::lu_factor) {
-    w.run_untyped(copy_indices{f.pivots, w.indices});
-  } else if (what != routine::cholesky) {
-    copy_entries sides{.from = w.b, .to = w.make(n, w.b.cols, layout)};
-    if (f.pivots.rows > 0) {
-      sides.source_rows = w.make_zeros(sizeof(int), n, 1);
-      w.run_untyped(trace_rows{f.pivots, sides.source_rows, w.notes});
-    }
-    w.take_in(sides);
-    f.apply_inverse(w, sides.to);
-    result = {.from = sides.to, .to = w.x};
+  copy_entries result{.from = for_each_problem(a), .to = w.x, .kept = part_read(what)};
+  if (what == routine::lu_factor)
+    w.run_untyped(copy_indices{for_each_problem(f.pivots), w.indices});
+  if (solves) {
+    const matrices sides = w.make(n, w.b.cols, layout);
+    w.take_in({.from = w.b, .to = sides, .source_rows = for_each_problem(source_rows)});
+    f.apply_inverse(owner, sides.col_range(0, sides.cols * (shared ? w.count : 1)));
+    result = {.from = sides, .to = w.x};
   }
   w.check(result);
-  if (w.whole.args.estimates)
-    w.deliver_reals({.from = estimate_condition(w, f, column_sums, layout), .to = w.y});
+  if (w.whole.args.estimates) {
+    const matrices estimates = estimate_condition(owner, f, column_sums, layout);
+    w.deliver_reals({.from = for_each_problem(estimates), .to = w.y});
+  }
   w.deliver(result);
 }
 

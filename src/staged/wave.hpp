@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "shoal/steps/staging.hpp"
+#include "shoal/steps/checks.hpp"
 #include "staged/engine.hpp"
 
 namespace shoal::detail::staged {
@@ -30,7 +30,7 @@ class wave {
   void run(const Step& work) {
     on.launch(erase(work, type), count);
   }
-  /// Runs a step of staging.hpp, or one that touches no scalars.
+  /// Runs a step of staging.hpp or checks.hpp.
   template <class Step>
   void run_widened(const Step& work, bool is_complex) {
     on.launch(is_complex ? erase_as<complex<double>>(work, scalar_type::c128)
@@ -41,6 +41,7 @@ class wave {
   void run_widened(const Step& work) {
     run_widened(work, type != real_type(type));
   }
+  /// Runs a step that touches no scalars.
   template <class Step>
   void run_untyped(const Step& work) {
     on.launch(erase_as<double>(work, scalar_type::f64), count);

@@ -52,6 +52,7 @@ void expect_steps_compile(scalar_type type, int architecture) {
        {routine::solve_spd, routine::solve, routine::pivoted_qr, routine::lstsq}) {
     listen(what, route::blocked, 40, 40);
   }
+  // The matrices have no stride between them, so the square ones are shared.
   listen(routine::solve, route::vendor, 40, 40);
   listen(routine::lstsq, route::compressed, 5000, 3);
   std::set<std::string_view> names;
@@ -60,7 +61,7 @@ void expect_steps_compile(scalar_type type, int architecture) {
     EXPECT_EQ(kernel.log.find("warning"), std::string::npos) << kernel.log;
     names.insert(spec.kernel);
   }
-  EXPECT_EQ(names.size(), 20U) << "every step must be among them";
+  EXPECT_EQ(names.size(), 21U) << "every step must be among them";
 }
 
 TEST(steps, compile_in_float_for_the_oldest_gpu) { expect_steps_compile(scalar_type::f32, 75); }

@@ -113,10 +113,13 @@ TEST_P(any_size, a_batch_of_several_waves_is_solved_to_its_last_problem) {
   for (index_t p = 0; p < count; ++p)
     std::fill_n(&sides[p * n], n, row_sum(n) * static_cast<float>(p));
   sides[(count - 2) * n] = NAN;
-  placed<float> a(where, circulant(n, 3));
+  // Windows on one periodic sequence: each problem has a matrix of its own, in little memory.
+  std::vector<float> rows = circulant(n, 3);
+  for (index_t i = 0; i < count * n; ++i) rows.push_back(rows[i]);
+  placed<float> a(where, rows);
   placed<float> b(where, sides);
   placed<status> statuses(where, count);
-  solve(where, batch(a.span(), 1, n, n).repeated(count), batch(b.span(), count, n),
+  solve(where, batch_view<float>{a.span().data(), count, n, n, n, n, 1}, batch(b.span(), count, n),
         batch(b.span(), count, n), statuses.span());
 
   const auto x = b.fetch();
@@ -129,6 +132,26 @@ TEST_P(any_size, a_batch_of_several_waves_is_solved_to_its_last_problem) {
     ASSERT_EQ(outcomes[p], p == count - 2 ? status::not_finite : status::ok) << p;
     ASSERT_TRUE(std::all_of(&x[p * n], &x[p * n] + n, is_right)) << p;
   }
+}
+
+TEST_P(any_size, rows_too_long_for_the_vendor_to_count_its_workspace_are_factored) {
+  constexpr index_t n = (index_t{1} << 23) + 5;
+  placed<float> a(where, std::vector{3.0F, 4.0F});
+  placed<float> q(where, 4);
+  placed<float> r(where, 2 * n);
+  placed<status> outcome(where, 1);
+  using detail::as_input;
+  detail::job work =
+      make_job(routine::qr, {.a = as_input(batch_view<float>{a.span().data(), 1, 2, n, 0, 1, 0}),
+                             .x = as_input(batch(q.span(), 1, 2, 2)),
+                             .y = as_input(batch(r.span(), 1, 2, n)),
+                             .statuses = outcome.span().data()});
+  work.way = detail::route::vendor;
+  submit(where, work);
+  const auto got = r.fetch();
+  EXPECT_EQ(outcome.fetch()[0], status::ok);
+  EXPECT_NEAR(got[n - 1], -5, 1e-5);
+  EXPECT_NEAR(got.back(), 0, 1e-5);
 }
 
 SHOAL_RUN_ON_BOTH(any_size);

@@ -122,3 +122,36 @@ def test_tensors_without_dense_memory_are_refused():
         masked = torch.masked.masked_tensor(torch.eye(N), torch.eye(N) > 0)
     with pytest.raises(TypeError, match="a is a MaskedTensor"):
         shoal.cholesky(masked)
+
+
+def test_a_failed_problem_that_the_loss_leaves_out_spoils_no_gradient(torch_lib, rng):
+    torch = torch_lib.module
+    matrices = ref.well_conditioned(rng, (COUNT,), N, "float64")
+    matrices[1] = 0
+    a, b = leaves(torch_lib, matrices, ref.normal(rng, (N, K)))
+    x, statuses = shoal.solve(a, b, return_status=True)
+    (found,) = torch.autograd.grad(x[statuses == 0].sum(), b, retain_graph=True)
+    (expected,) = torch.autograd.grad(torch.linalg.solve(a[statuses == 0], b).sum(), b)
+    torch.testing.assert_close(found, expected)
+    assert torch.autograd.grad(x.sum(), b)[0].isnan().all()
+
+
+def test_a_gradient_that_is_known_to_be_zero_passes(torch_lib, rng):
+    a, b = leaves(torch_lib, ref.well_conditioned(rng, (), N, "float64"), ref.normal(rng, (N, K)))
+    shoal.solve(a, b).sgn().sum().backward()
+    assert not a.grad.any() and not b.grad.any()
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_tracing_is_refused(torch_lib, rng):
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    a = torch_lib(ref.well_conditioned(rng, (), N, "float64"))
+
+    def inverse(a):
+        return shoal.solve(a, a)
+
+    with pytest.raises(TypeError, match="a is being traced"):
+        torch_lib.module.jit.trace(inverse, a)
+    with pytest.raises(TypeError, match="a is being traced"):
+        make_fx(inverse)(a)

@@ -89,6 +89,8 @@ void run_once(const backend& on, const request& asked, operands& data) {
       asked.rcond,
       {memory.place(data.indices), scalar_type::i32, std::ssize(asked.a), n, 1, 2 * n, 2, 1},
       asked.estimates};
+  if (asked.shares_a) placed.a.batch_stride = 0;
+  if (asked.shares_a && asked.what == routine::lu_solve) placed.indices.batch_stride = 0;
   if (asked.in_place) placed.x = asked.b.empty() ? placed.a : placed.b;
   on.run(asked.what, placed);
   memory.fetch();

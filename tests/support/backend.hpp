@@ -29,6 +29,7 @@ struct request {
   double rcond = default_rcond;
   bool in_place = false;  ///< The first result overwrites b, or a if there is no b.
   bool estimates = false;
+  bool shares_a = false;                ///< All problems read the first a, and the first pivots.
   std::vector<index_list> pivots = {};  ///< For lu_solve. Left empty, they swap nothing.
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "shoal/steps/checks.hpp"
 #include "shoal/steps/compression.hpp"
 #include "shoal/steps/elimination.hpp"
 #include "shoal/steps/rank.hpp"

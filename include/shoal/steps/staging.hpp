@@ -70,8 +70,8 @@ struct copy_entries {
   static constexpr int lanes = warp_size;
   enum class purpose {
     move,
-    take_in,  ///< Notes Inf and NaN as bad input and writes zero, so that no vendor routine meets
-              ///< them.
+    take_in,  ///< Notes Inf and NaN as bad input, and writes zero in their place.
+    screen,   ///< Notes the same, and writes nothing.
     check,    ///< Writes nothing, but notes as an overflow what `to` could not hold.
     deliver,  ///< Writes NaN for a failed problem.
   };
@@ -92,111 +92,96 @@ struct copy_entries {
   template <class T, class Group>
   SHOAL_FN void run(const Group& g, const task& t) const {
     if (only_if != nullptr && only_if[t.problem] == 0) return;
-    const bool failed = why == purpose::deliver && notes.status_of(t.problem) != status::ok;
-    const patches all{to.rows, to.cols};
-    const index_t top = all.top(t.part);
-    const index_t left = all.left(t.part);
-    const index_t height = lesser(index_t{patches::side}, to.rows - top);
-    const index_t width = lesser(index_t{patches::side}, to.cols - left);
-    const bool across = (to.by_rows && width >= 8) || (height < 8 && width > height);
-    const index_t lines = across ? height : width;
-    // Several loads are under way before the first store waits for one.
-    constexpr int ahead = on_device ? 4 : 1;
-    for (index_t line = 0; line < lines; line += ahead) {
-      share_out(g, 0, across ? width : height, [&](index_t along) {
-        const auto row = [&](int s) { return top + (across ? line + s : along); };
-        const auto col = [&](int s) { return left + (across ? along : line + s); };
-        T stored[ahead] = {};
-        SHOAL_UNROLL
-        for (int s = 0; s < ahead; ++s) {
-          if (line + s < lines) stored[s] = fetch<T>(t.problem, row(s), col(s));
-        }
-        SHOAL_UNROLL
-        for (int s = 0; s < ahead; ++s) {
-          if (line + s >= lines) break;
-          const T value =
-              failed ? not_a_number<T>() : adjusted(stored[s], t.problem, row(s), col(s));
-          if (to.element_bytes == sizeof(T)) {
-            put(t.problem, row(s), col(s), value);
-          } else {
-            put(t.problem, row(s), col(s), narrowed_t<T>(value));
-          }
-        }
-      });
+    if (to.element_bytes == sizeof(T)) {
+      fill<T>(g, t);
+    } else {
+      fill<narrowed_t<T>>(g, t);
     }
   }
 
  private:
-  template <class T>
-  SHOAL_FN T fetch(index_t problem, index_t i, index_t j) const {
-    const bool outside = (kept == part::lower && i < j) || (kept == part::upper && i > j);
-    if (outside || i >= from.rows || j >= from.cols) return T(0);
-    const index_t row = source_rows.data == nullptr ? i : source_rows.of<int>(problem)(i);
-    return read_widened<T>(from, problem, row, j);
+  struct patch {
+    index_t top, left;
+    int height, width;
+  };
+
+  SHOAL_FN bool writes() const { return why != purpose::screen && why != purpose::check; }
+
+  /// U is the type of `to`. Most patches are a plain copy, or all zeros, and skip the questions
+  /// that an entry can raise.
+  template <class U, class Group>
+  SHOAL_FN void fill(const Group& g, const task& t) const {
+    const patches all{to.rows, to.cols};
+    const index_t top = all.top(t.part);
+    const index_t left = all.left(t.part);
+    const auto clipped = [](index_t size) {
+      return static_cast<int>(lesser(index_t{patches::side}, size));
+    };
+    const patch at{top, left, clipped(to.rows - top), clipped(to.cols - left)};
+    const bool failed = why == purpose::deliver && notes.status_of(t.problem) != status::ok;
+    const bool uniform = top != left || (kept == part::all && middle == diagonal::as_is);
+    const bool unchanged = from.element_bytes == to.element_bytes && !from.conjugated &&
+                           up.biased.data == nullptr && down.biased.data == nullptr &&
+                           source_rows.data == nullptr && top + at.height <= from.rows &&
+                           left + at.width <= from.cols;
+
+    if (failed || (uniform && is_outside(top, left))) {
+      const U value = failed ? not_a_number<U>() : U(0);
+      if (writes())
+        transfer<U>(g, t.problem, at, [&](index_t /*i*/, index_t /*j*/) { return value; });
+    } else if (uniform && unchanged) {
+      transfer<U>(g, t.problem, at, from.of<const U>(t.problem));
+    } else {
+      transfer<U>(g, t.problem, at,
+                  [&](index_t i, index_t j) { return U(entry<widened_t<U>>(t.problem, i, j)); });
+    }
+  }
+
+  template <class U, class Group, class Source>
+  SHOAL_FN void transfer(const Group& g, index_t problem, const patch& at, Source source) const {
+    const auto target = to.of<U>(problem);
+    const bool across = (to.by_rows && at.width >= 8) || (at.height < 8 && at.width > at.height);
+    const int lines = across ? at.height : at.width;
+    const int length = across ? at.width : at.height;
+    const bool notices = why != purpose::move && why != purpose::deliver;
+    const bool stores = writes();
+    bool finite = true;
+    // Several loads are under way before the first store waits for one.
+    constexpr int ahead = on_device ? 4 : 1;
+    for (int line = 0; line < lines; line += ahead) {
+      for (int along = g.rank(); along < length; along += Group::size) {
+        const auto row = [&](int s) { return at.top + (across ? line + s : along); };
+        const auto col = [&](int s) { return at.left + (across ? along : line + s); };
+        U values[ahead] = {};
+        SHOAL_UNROLL
+        for (int s = 0; s < ahead; ++s) {
+          if (line + s < lines) values[s] = source(row(s), col(s));
+        }
+        SHOAL_UNROLL
+        for (int s = 0; s < ahead; ++s) {
+          const bool sound = !notices || is_finite(values[s]);
+          finite = finite && sound;
+          if (stores && line + s < lines) target(row(s), col(s)) = select(sound, values[s], U(0));
+        }
+      }
+    }
+    if (!finite) (why == purpose::check ? notes.overflowed : notes.not_finite)[problem] = 1;
+  }
+
+  SHOAL_FN bool is_outside(index_t i, index_t j) const {
+    return (kept == part::lower && i < j) || (kept == part::upper && i > j) || i >= from.rows ||
+           j >= from.cols;
   }
 
   template <class T>
-  SHOAL_FN T adjusted(T value, index_t problem, index_t i, index_t j) const {
+  SHOAL_FN T entry(index_t problem, index_t i, index_t j) const {
     if (i == j && middle == diagonal::one) return T(1);
+    if (is_outside(i, j)) return T(0);
+    const index_t row = source_rows.data == nullptr ? i : source_rows.of<int>(problem)(i);
+    const T value = read_widened<T>(from, problem, row, j);
     if (i == j && middle == diagonal::real && is_finite(value)) return T(real(value));
     const int exponent = up_power * up(problem, j) - down(problem, j);
     return exponent == 0 ? value : times_pow2(value, exponent);
-  }
-
-  template <class U>
-  SHOAL_FN void put(index_t problem, index_t i, index_t j, U value) const {
-    if ((why == purpose::take_in || why == purpose::check) && !is_finite(value)) {
-      (why == purpose::check ? notes.overflowed : notes.not_finite)[problem] = 1;
-      value = U(0);
-    }
-    if (why != purpose::check) to.of<U>(problem)(i, j) = value;
-  }
-};
-
-/// Sums |x|^2, or |x|, down each column of one part of a matrix, to a row of doubles.
-struct sum_columns {
-  static constexpr const char* name = "sum_columns";
-  static constexpr int lanes = step_block;
-  matrices from, sums = {};
-  part kept = part::all;
-  bool squares = true;
-  bool hermitian = false;  ///< The lower triangle stands for the upper too.
-
-  SHOAL_FN index_t parts() const { return from.cols; }
-
-  template <class T, class Group>
-  SHOAL_FN void run(const Group& g, const task& t) const {
-    const index_t j = t.part;
-    double sum = 0;
-    share_out(g, kept == part::lower ? j : 0,
-              kept == part::upper ? lesser(j + 1, from.rows) : from.rows, [&](index_t i) {
-                const bool mirror = hermitian && i < j;
-                const T x = read_widened<T>(from, t.problem, mirror ? j : i, mirror ? i : j);
-                sum = squares ? add_square(x, sum) : sum + modulus(x);
-              });
-    sum = g.sum(sum);
-    if (g.rank() == 0) sums.of<double>(t.problem)(0, j) = sum;
-  }
-};
-
-/// Notes a diagonal entry that is zero or, if it must be `positive`, not so; and one that
-/// overflowed.
-struct check_diagonal {
-  static constexpr const char* name = "check_diagonal";
-  static constexpr int lanes = warp_size;
-  matrices a;
-  bool positive;
-  ledger notes;
-
-  SHOAL_FN index_t parts() const { return ceil_div(a.rows, warp_size); }
-
-  template <class T, class Group>
-  SHOAL_FN void run(const Group& g, const task& t) const {
-    share_part(g, t, a.rows, [&](index_t i) {
-      const T x = read_widened<T>(a, t.problem, i, i);
-      if (positive ? !(real(x) > 0) : x == T(0)) notes.broke_down[t.problem] = 1;
-      if (!is_finite(x)) notes.overflowed[t.problem] = 1;
-    });
   }
 };
 
@@ -220,22 +205,6 @@ struct copy_indices {
       const bool valid = given >= origin && given - origin < to.rows;
       to.of<int>(t.problem)(i) = static_cast<int>(valid ? given - origin : i);
     });
-  }
-};
-
-struct record_statuses {
-  static constexpr const char* name = "record_statuses";
-  static constexpr int lanes = warp_size;
-  ledger notes;
-  status* statuses;
-  int* ranks;
-
-  template <class T, class Group>
-  SHOAL_FN void run(const Group& g, const task& t) const {
-    if (g.rank() != 0) return;
-    const status outcome = notes.status_of(t.problem);
-    statuses[t.problem] = outcome;
-    if (ranks != nullptr) ranks[t.problem] = outcome == status::ok ? notes.ranks[t.problem] : 0;
   }
 };
 

@@ -10,6 +10,7 @@ from .place import Place
 
 _DTYPES = {name: getattr(torch, name) for name in (*REAL, "int32", "int64")}
 _NAMES = {dtype: name for name, dtype in _DTYPES.items()}
+_PROXY = torch._C._TorchDispatchModeKey.PROXY
 
 # The public route builds a Stream object, which takes as long as a kernel launch.
 _current_stream = getattr(
@@ -19,6 +20,13 @@ _current_stream = getattr(
 )
 # Under `torch.func`, tensors are wrappers with no memory, which only an autograd function unwraps.
 _under_transform = getattr(torch._C, "_are_functorch_transforms_active", lambda: False)
+
+
+def _is_being_traced() -> bool:
+    """A trace records only PyTorch's own operations: here, allocating a result and no more."""
+    return (
+        torch._C._get_tracing_state() is not None or torch._C._get_dispatch_mode(_PROXY) is not None
+    )
 
 
 class _TorchPlace(Place):
@@ -34,6 +42,14 @@ class _TorchPlace(Place):
             raise TypeError(
                 f"{name} is a {type(array).__name__}; expected a tensor that holds its own entries"
             )
+        if _is_being_traced():
+            raise TypeError(
+                f"{name} is being traced by torch.jit or make_fx, which cannot record Shoal; "
+                "expected an eager call, torch.compile or a CUDA graph"
+            )
+        # Autograd stands for some zero gradients by a tensor with no memory.
+        if array._is_zerotensor():
+            return torch.zeros(array.shape, dtype=array.dtype, device=array.device)
         # These views change the entries' meaning but not their memory, and DLPack cannot say so.
         if array.is_conj() or array.is_neg():
             return array.resolve_conj().resolve_neg()
