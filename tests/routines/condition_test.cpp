@@ -14,7 +14,7 @@ class condition : public on_backend {
  protected:
   matrix make(routine what, index_t n, double kappa) {
     if (what == routine::solve_spd) return random.spd(n, kappa);
-    const matrix a = random.conditioned(n, n, n, kappa);
+    matrix a = random.conditioned(n, n, n, kappa);
     if (what == routine::solve) return a;
     const matrix r = reference::lapack_qr(a).r.rounded_to(type);
     return what == routine::solve_upper ? r : r.adjoint();
