@@ -17,8 +17,8 @@ namespace {
 using staged::any_scalar;
 using staged::batch_of;
 
-/// Below this order the BLAS gains nothing from its own threads, so ours share out the problems.
-constexpr index_t least_threaded_order = 128;
+/// Below this order OpenBLAS factors on one thread, so ours share out the problems.
+constexpr index_t least_threaded_order = 100;
 /// The hidden length of a Fortran string.
 constexpr std::size_t one_letter = 1;
 
