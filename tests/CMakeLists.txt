@@ -3,17 +3,21 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 
-# The emulated kernels are most of the build time. They gain little from more optimisation.
-add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
+option(SHOAL_SANITIZED_SUITE "Leave out the scopes and tests that are slowest under sanitizers" OFF)
+if(SHOAL_SANITIZED_SUITE AND TARGET shoal_packs_baseline)
+  # Flattened and instrumented, these kernels take minutes to compile.
+  target_compile_options(shoal_packs_baseline PRIVATE -fno-inline)
+endif()
 
 file(READ support/user_kernel.hpp user_kernel_text)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS support/user_kernel.hpp)
 file(CONFIGURE OUTPUT generated/user_kernel_text.hpp @ONLY CONTENT
      "inline constexpr const char* user_kernel_text = R\"text(@user_kernel_text@)text\";\n")
 
-add_executable(shoal-tests
+set(support
   support/backend.cpp support/batched_backends.cpp support/emulator.cpp support/fiber.cpp
-  support/fixture.cpp support/in_kernel_backends.cpp support/least_squares.cpp
+  support/fixture.cpp support/in_kernel_backends.cpp support/least_squares.cpp)
+add_executable(shoal-tests ${support}
   core/drivers_test.cpp core/group_test.cpp core/view_test.cpp
   routines/condition_test.cpp routines/hard_inputs_test.cpp routines/orthogonal_test.cpp
   routines/pivoting_test.cpp routines/shared_matrix_test.cpp routines/square_test.cpp
@@ -23,10 +27,18 @@ target_include_directories(shoal-tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/gener
 target_link_libraries(shoal-tests PRIVATE shoal shoal_reference Boost::context Eigen3::Eigen
                       GTest::gtest_main)
 
+# More optimisation would cost more time in the build than it saves in the run.
+target_compile_options(shoal-tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Og>)
+set_source_files_properties(${support} PROPERTIES COMPILE_OPTIONS -O1)
+target_precompile_headers(shoal-tests PRIVATE
+  $<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/support/fixture.hpp>)
+
 foreach(scalar IN ITEMS float double complex<float> complex<double>)
   string(MAKE_C_IDENTIFIER shoal_scopes_${scalar} scopes)
   add_library(${scopes} OBJECT support/scope_list.cpp)
-  target_compile_definitions(${scopes} PRIVATE SHOAL_TEST_SCALAR=${scalar})
+  target_compile_definitions(${scopes} PRIVATE SHOAL_TEST_SCALAR=${scalar}
+                             $<$<BOOL:${SHOAL_SANITIZED_SUITE}>:SHOAL_TEST_FEW_SCOPES>)
+  target_compile_options(${scopes} PRIVATE -O1)
   target_link_libraries(${scopes} PRIVATE shoal_reference)
   target_link_libraries(shoal-tests PRIVATE ${scopes})
 endforeach()
@@ -62,7 +74,11 @@ function(shoal_add_shards name shards filter)
 endfunction()
 
 set(gpu_tests gpu_*:*/gpu*)
-shoal_add_shards(host 7 -${gpu_tests})
+set(left_out ${gpu_tests})
+if(SHOAL_SANITIZED_SUITE)
+  string(APPEND left_out :real_data.a_cubic_surface_* :large.rounding_does_not_build_up_over_*)
+endif()
+shoal_add_shards(host 7 -${left_out})
 if(SHOAL_HAS_CUDA)
   shoal_add_shards(gpu 7 ${gpu_tests})
 endif()

@@ -66,6 +66,24 @@ scope make_scope(scalar_type type) {
 
 }  // namespace
 
+#if defined(SHOAL_TEST_FEW_SCOPES)
+/// Each kind of group, each kind of storage and each type at least once. Instrumented kernels are
+/// slow to compile.
+template <class T>
+std::vector<scope> scopes_of(scalar_type type) {
+  if constexpr (std::is_same_v<T, float>) {
+    return {make_scope<T, emulated_lanes<32>, register_storage>(type),
+            make_scope<T, emulated_block<96>, workspace_storage>(type)};
+  } else if constexpr (std::is_same_v<T, double>) {
+    return {make_scope<T, emulated_lanes<4>, register_storage>(type),
+            make_scope<T, thread, fixed_storage<6, 6, 1>>(type)};
+  } else if constexpr (std::is_same_v<T, complex<float>>) {
+    return {make_scope<T, thread, workspace_storage>(type)};
+  } else {
+    return {make_scope<T, emulated_lanes<8, convergence::per_group>, register_storage>(type)};
+  }
+}
+#else
 /// Every group, in both kinds of storage, and in each type with one kind. A block of 96 has a
 /// surplus warp.
 template <class T>
@@ -91,6 +109,7 @@ std::vector<scope> scopes_of(scalar_type type) {
   }
   return all;
 }
+#endif
 
 template std::vector<scope> scopes_of<SHOAL_TEST_SCALAR>(scalar_type);
 
