@@ -7,7 +7,6 @@
 #include <mutex>
 #include <thread>
 
-#include "cuda/modules.hpp"
 #include "reference/scoped_setting.hpp"
 #include "reference/temporary_folder.hpp"
 #include "shoal/host.hpp"
@@ -127,21 +126,7 @@ TEST_F(gpu_streams, keep_every_step_behind_a_delay) {
   }
 }
 
-/// Whether a launch returns before its kernel has run. Under compute-sanitizer it does not.
-bool launches_are_asynchronous() {
-  const stream s;
-  const detail::cuda::context_scope context(s.on);
-  CUfunction empty =
-      detail::cuda::modules::of(context).load("extern \"C\" __global__ void empty() {}", "empty");
-  for (int i = 0; i < 20; ++i) s.delay();
-  detail::cuda::driver().launch(empty, 1, 1, 1, 1, 1, 1, 0, s.on.stream, nullptr, nullptr);
-  const bool pending = cudaStreamQuery(s.on.stream) == cudaErrorNotReady;
-  synchronize(s.on);
-  return pending;
-}
-
 TEST_F(gpu_streams, wait_for_no_other_stream) {
-  if (!launches_are_asynchronous()) GTEST_SKIP() << "a tool makes every launch wait";
   for (const auto [what, n, k, count, m] : every_route) {
     SCOPED_TRACE(std::string(name(what)) + " " + std::to_string(n));
     const stream held;
