@@ -74,21 +74,12 @@ TEST_P(target_rows, stay_in_registers_with_nvrtc) {
   EXPECT_LE(local_bytes(compile(steps.fast.value().source(), 90).log), most_local_bytes);
 }
 
-class small_target_rows : public target_rows {};
-
-TEST_P(small_target_rows, stay_in_registers_with_nvcc) {
+TEST_P(target_rows, stay_in_registers_with_nvcc) {
   const schedule steps = schedule_for(GetParam(), 90);
   EXPECT_LE(local_bytes(nvcc_report(steps.fast.value().source())), most_local_bytes);
 }
 
-std::vector<row> small_rows() {
-  auto rows = bench::gpu_rows();
-  std::erase_if(rows, [](const row& r) { return r.n > 16; });
-  return rows;
-}
-
 SHOAL_RUN_ON(target_rows, bench::gpu_rows());
-SHOAL_RUN_ON(small_target_rows, small_rows());
 
 TEST(other_kernels, compile_for_old_and_new_gpus) {
   using enum routine;
