@@ -27,6 +27,10 @@ target_include_directories(shoal-tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/gener
 target_link_libraries(shoal-tests PRIVATE shoal shoal_reference Boost::context Eigen3::Eigen
                       GTest::gtest_main)
 
+if(NOT SHOAL_SANITIZED_SUITE)
+  target_sources(shoal-tests PRIVATE support/guarded_new.cpp)
+endif()
+
 # More optimisation would cost more time in the build than it saves in the run.
 target_compile_options(shoal-tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Og>)
 set_source_files_properties(${support} PROPERTIES COMPILE_OPTIONS -O1)

@@ -98,7 +98,7 @@ class engine final : public staged::rank_revealing_engine {
   void factor_qr(batch_of each, const matrices& all, const matrices& tau) override {
     for (index_t i = 0; i < each.count; ++i) {
       const fortran_matrix a(all, i);
-      with_work(each.type, [&](void* work, int* size, int* info) {
+      with_work(each.type, 0, [&](void* work, int* size, int* info) {
         lapack().geqrf(each.type, &a.rows, &a.cols, a.data, &a.leading, tau.from_problem(i).data,
                        work, size, info);
       });
@@ -110,7 +110,7 @@ class engine final : public staged::rank_revealing_engine {
     std::vector<double> reals(2 * all.cols);
     for (index_t i = 0; i < each.count; ++i) {
       const fortran_matrix a(all, i);
-      with_work(each.type, [&](void* work, int* size, int* info) {
+      with_work(each.type, 0, [&](void* work, int* size, int* info) {
         const auto call = [&](auto... rest) {
           lapack().geqp3(each.type, &a.rows, &a.cols, a.data, &a.leading,
                          permutation.from_problem(i).data, tau.from_problem(i).data, work, size,
@@ -134,8 +134,9 @@ class engine final : public staged::rank_revealing_engine {
   static const lapack_api& lapack() { return *load_attempt<lapack_api>::once().api; }
 
   /// Asks a routine how much work space it wants, calls it with that, and returns its `info`.
+  /// The space is followed by `spare` entries that the routine is not told of.
   template <class Call>
-  int with_work(scalar_type type, Call call) {
+  int with_work(scalar_type type, index_t spare, Call call) {
     int size = -1;
     int info = 0;
     any_scalar answer(type, 0);
@@ -146,7 +147,7 @@ class engine final : public staged::rank_revealing_engine {
     });
     // A size that came back as a float may have been rounded down.
     size = static_cast<int>(std::clamp(wanted * 1.001 + 1, 0.0, 0x1p31 - 1));
-    if (size > 0) call(allocate(size * bytes_of(type)).get(), &size, &info);
+    if (size > 0) call(allocate((size + spare) * bytes_of(type)).get(), &size, &info);
     if (size <= 0 || info < 0)
       throw error(
           "shoal: the matrix needs more work space than LAPACK's 32-bit integers can count");
@@ -158,19 +159,20 @@ class engine final : public staged::rank_revealing_engine {
     const fortran_matrix all(stack, 0);
     const int n = all.cols;
     const int k = all.rows - n;
-    const auto adjoint = allocate(index_t{n} * n * bytes_of(type));
+    const auto adjoint = allocate((n + spare_lines) * n * bytes_of(type));
     const auto singular = allocate(n * bytes_of(real_type(type)));
     const bool is_real = type == real_type(type);
     const auto reals = allocate(is_real ? 0 : (5 * index_t{n} + 7) * n * bytes_of(real_type(type)));
     std::vector<int> integers(8 * static_cast<std::size_t>(n));
-    const int info = with_work(type, [&](void* work, int* size, int* outcome) {
-      const auto call = [&](auto... rest) {
-        lapack().gesdd(type, "O", &n, &n, all.data, &all.leading, singular.get(), adjoint.get(), &n,
-                       adjoint.get(), &n, work, size, rest..., integers.data(), outcome,
-                       one_letter);
-      };
-      is_real ? call() : call(reals.get());
-    });
+    const int info =
+        with_work(type, spare_lines * all.leading, [&](void* work, int* size, int* outcome) {
+          const auto call = [&](auto... rest) {
+            lapack().gesdd(type, "O", &n, &n, all.data, &all.leading, singular.get(), adjoint.get(),
+                           &n, adjoint.get(), &n, work, size, rest..., integers.data(), outcome,
+                           one_letter);
+          };
+          is_real ? call() : call(reals.get());
+        });
 
     const auto turned = allocate(index_t{k} * n * bytes_of(type));
     if (k > 0) {

@@ -97,10 +97,15 @@ class engine {
 /// What only LAPACK has in a form that the contracts allow. The GPU uses steps instead.
 class rank_revealing_engine : public engine {
  public:
+  /// OpenBLAS 0.3.21's complex gemv reads one stride past the end of its vector, and the SVD gives
+  /// it rows of matrices. So every matrix that the SVD sees is followed by this many unused lines.
+  static constexpr index_t spare_lines = 1;
+
   /// The permutation counts from 1.
   virtual void factor_pivoted_qr(batch_of each, const matrices& a, const matrices& tau,
                                  const matrices& permutation) = 0;
-  /// As `rotate_rows`, for the problems whose entry of `sweeps_wanted` is not 0.
+  /// As `rotate_rows`, for the problems whose entry of `sweeps_wanted` is not 0. Each system has
+  /// spare rows.
   virtual void orthogonalise_rows(batch_of each, const matrices& system, int* sweeps_wanted) = 0;
 };
 

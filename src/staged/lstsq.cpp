@@ -26,7 +26,9 @@ void solve_minimum_norm(wave& w, const triangle& r, bool adjoint, const matrices
   const index_t n = c.rows;
   const double rcond = cut_off(w);
   const triangle m = adjoint ? r.adjoint() : r;
-  const matrices system = w.make(n, n + c.cols, order::by_rows);
+  rank_revealing_engine* const vendor = w.rank_revealer();
+  const index_t spare = vendor != nullptr ? rank_revealing_engine::spare_lines : 0;
+  const matrices system = w.make(n + spare, n + c.cols, order::by_rows).row_range(0, n);
   const matrices rows = system.col_range(0, n);
   const rotation_state state{w.make_list<int>(), w.make_list<double>(), w.make_list<int>(),
                              w.make_list<unsigned long long>()};
@@ -40,7 +42,7 @@ void solve_minimum_norm(wave& w, const triangle& r, bool adjoint, const matrices
   w.copy({.from = m.entries, .to = rows, .kept = m.which, .only_if = state.sweeps_wanted});
   w.copy({.from = c, .to = system.cols_from(n)});
   solve_in_place(w, m, c);
-  if (rank_revealing_engine* const vendor = w.rank_revealer()) {
+  if (vendor != nullptr) {
     vendor->orthogonalise_rows(w.each(), system, state.sweeps_wanted);
   } else {
     w.run(rotate_rows{system, rcond, state});

@@ -65,15 +65,31 @@ qr_factors lapack_qr(matrix a) {
 }
 
 least_squares lapack_lstsq(matrix a, const matrix& b, double rcond) {
-  matrix sides(std::max(a.rows(), a.cols()), b.cols());
+  // OpenBLAS 0.3.21's zgemv reads a column past the matrices that gelsd gives it, those in the work
+  // space too.
+  const index_t spare = std::max(a.rows(), a.cols());
+  a.entries().resize(a.entries().size() + spare);
+  matrix sides(spare, b.cols() + 1);
   for (index_t j = 0; j < b.cols(); ++j) {
     for (index_t i = 0; i < b.rows(); ++i) sides(i, j) = b(i, j);
   }
   std::vector<double> singular(std::min(a.rows(), a.cols()));
   lapack_int rank = 0;
-  require(LAPACKE_zgelsd(LAPACK_COL_MAJOR, rows(a), cols(a), cols(b), a.entries().data(), rows(a),
-                         sides.entries().data(), rows(sides), singular.data(), rcond, &rank),
-          "zgelsd");
+  std::vector<number> work(1);
+  std::vector<double> reals(1);
+  std::vector<lapack_int> integers(1);
+  const auto call = [&](lapack_int size) {
+    require(LAPACKE_zgelsd_work(LAPACK_COL_MAJOR, rows(a), cols(a), cols(b), a.entries().data(),
+                                rows(a), sides.entries().data(), rows(sides), singular.data(),
+                                rcond, &rank, work.data(), size, reals.data(), integers.data()),
+            "zgelsd");
+  };
+  call(-1);
+  const auto size = static_cast<lapack_int>(work[0].real());
+  work.resize(size + spare);
+  reals.resize(static_cast<std::size_t>(reals[0]));
+  integers.resize(integers[0]);
+  call(size);
   return {sides.block(0, 0, a.cols(), b.cols()), rank,
           rank > 0 ? singular.front() / singular[rank - 1] : 1};
 }
