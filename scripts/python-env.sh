@@ -5,14 +5,10 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-options=()
+suite="numpy scipy pandas pytest pyarrow matplotlib tqdm statsmodels dask[array,dataframe,distributed]"
 case $1 in
-  test)
-    # What the system already has is not installed again.
-    options=(--system-site-packages)
-    packages="nanobind==3.1.0 numpy scipy pandas pytest"
-    ;;
-  frameworks) packages="numpy scipy pandas pytest jax torch==2.11.0" ;;
+  test) packages="nanobind==3.1.0 $suite" ;;
+  frameworks) packages="$suite jax torch==2.11.0" ;;
   lint) packages="ruff==0.14.0 mypy==1.18.2 numpy==2.2.6" ;;
   packaging) packages="build" ;;
   *) echo "$0: unknown environment $1" >&2 && exit 2 ;;
@@ -22,7 +18,7 @@ folder=build/python-$1
 [[ -f $folder/has && $(<"$folder/has") == "$packages" ]] && exit
 echo "Installing in $folder: $packages"
 scripts/install-packages.sh python
-/usr/bin/python3 -m venv --clear "${options[@]}" "$folder"
+/usr/bin/python3 -m venv --clear "$folder"
 read -ra wanted <<<"$packages"
 "$folder/bin/pip" install --quiet --no-compile "${wanted[@]}"
 echo "$packages" >"$folder/has"
