@@ -62,7 +62,7 @@ auto batch(Range&& range, index_t count, index_t rows, index_t cols = 1, Order o
 
 namespace detail {
 
-enum class scalar_type { f32, f64, c64, c128, i32 };
+enum class scalar_type { f32, f64, c64, c128, i32, i64 };
 
 /// A batch_view without its element type.
 struct any_batch {

@@ -5,3 +5,4 @@
 #include "shoal/batch.hpp"
 #include "shoal/check.hpp"
 #include "shoal/device_array.hpp"
+#include "shoal/regress.hpp"

@@ -12,6 +12,7 @@
 #include "shoal/ops/lu_solve.hpp"
 #include "shoal/ops/pivoted_qr.hpp"
 #include "shoal/ops/qr.hpp"
+#include "shoal/ops/running_regression.hpp"
 #include "shoal/ops/solve.hpp"
 #include "shoal/ops/solve_spd.hpp"
 #include "shoal/ops/solve_triangular.hpp"

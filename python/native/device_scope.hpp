@@ -13,6 +13,8 @@
 
 namespace shoal::python {
 
+using stream_handle = std::uintptr_t;
+
 class device_scope {
  public:
   /// `device` is a CUDA ordinal, or negative for the host.

@@ -2,6 +2,7 @@
 // shape of `statuses` is the batch. shoal/_native.pyi declares the same functions.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include <array>
@@ -10,7 +11,9 @@
 #include <string_view>
 #include <utility>
 
+#include "batch/describe.hpp"
 #include "device_scope.hpp"
+#include "regress.hpp"
 #include "shoal/batch.hpp"
 #include "stack.hpp"
 
@@ -20,15 +23,6 @@ namespace {
 namespace nb = nanobind;
 using detail::any_batch;
 using detail::routine;
-using stream_handle = std::uintptr_t;
-
-template <class T>
-std::span<T> list_of(const any_batch& view) {
-  if (view.type != detail::scalar_type::i32 || (view.count > 1 && view.batch_stride != 1)) {
-    throw std::invalid_argument("statuses and ranks must be contiguous int32 arrays");
-  }
-  return {static_cast<T*>(view.data), static_cast<std::size_t>(view.count)};
-}
 
 class call {
  public:
@@ -171,6 +165,7 @@ void define(nb::module_& module) {
   module.attr("version") = SHOAL_VERSION;
   module.def("gpu_available", gpu_available, nb::call_guard<nb::gil_scoped_release>());
   module.def("synchronize", wait_for);
+  module.def("describe", detail::describe, nb::call_guard<nb::gil_scoped_release>());
   module.def("count_runs", count_runs);
   define_solver<routine::solve>(module, "solve");
   define_solver<routine::solve_spd>(module, "solve_spd");
@@ -184,6 +179,7 @@ void define(nb::module_& module) {
   module.def("pivoted_qr", pivoted_qr);
   module.def("lstsq", lstsq, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
              nb::arg(), nb::arg(), nb::arg().none());
+  define_regression(module);
 }
 
 }  // namespace

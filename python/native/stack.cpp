@@ -15,9 +15,11 @@ scalar_type type_of(nb::dlpack::dtype type) {
   if (type == nb::dtype<float>()) return scalar_type::f32;
   if (type == nb::dtype<double>()) return scalar_type::f64;
   if (type == nb::dtype<std::int32_t>()) return scalar_type::i32;
+  if (type == nb::dtype<std::int64_t>()) return scalar_type::i64;
   if (type == nb::dlpack::dtype{complex_code, 64, 1}) return scalar_type::c64;
   if (type == nb::dlpack::dtype{complex_code, 128, 1}) return scalar_type::c128;
-  throw nb::type_error("an array's dtype is not float32, float64, complex64, complex128 or int32");
+  throw nb::type_error(
+      "an array's dtype is not float32, float64, complex64, complex128, int32 or int64");
 }
 
 index_t stride_of(const input& array, std::size_t axis) {

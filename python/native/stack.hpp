@@ -4,8 +4,10 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
+#include <array>
 #include <cstdint>
 #include <span>
+#include <stdexcept>
 #include <vector>
 
 #include "shoal/batch_view.hpp"
@@ -43,5 +45,25 @@ class runs {
   index_t length_ = 1;
   index_t size_ = 1;
 };
+
+/// A batch of single integers, as the library takes statuses, ranks and counts.
+template <class T>
+std::span<T> list_of(const detail::any_batch& view) {
+  constexpr bool wide = sizeof(T) == sizeof(index_t);
+  if (view.type != (wide ? detail::scalar_type::i64 : detail::scalar_type::i32) ||
+      (view.count > 1 && view.batch_stride != 1)) {
+    throw std::invalid_argument(wide ? "counts and row numbers must be contiguous int64 arrays"
+                                     : "statuses and ranks must be contiguous int32 arrays");
+  }
+  return {static_cast<T*>(view.data), static_cast<std::size_t>(view.count)};
+}
+
+template <class T>
+std::span<T> list_of(const input& array) {
+  if (array.ndim() != 1) throw std::invalid_argument("a list of row numbers must have one axis");
+  const batch_shape length(array.shape_ptr(), 1);
+  const std::array stacks{stack(array, length, 0)};
+  return list_of<T>(runs(length, stacks).part(stacks[0], 0));
+}
 
 }  // namespace shoal::python

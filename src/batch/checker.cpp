@@ -42,14 +42,18 @@ void require_size(std::size_t size, index_t count, index_t rows, index_t cols) {
 }
 
 checker::checker(executor where, routine what, std::string_view label, const any_batch& leading)
-    : where_(where), what_(what), leading_(leading) {
-  if (leading.type == scalar_type::i32) refuse(label, "holds int", "float, double or complex");
+    : where_(where), what_(what), name_(name(what)), leading_(leading) {
+  if (leading.type == scalar_type::i32 || leading.type == scalar_type::i64)
+    refuse(label, "holds " + std::string(name(leading.type)), "float, double or complex");
   input(label, leading, leading.rows, leading.cols);
 }
 
+checker::checker(executor where, std::string_view routine_name, const any_batch& leading)
+    : where_(where), name_(routine_name), leading_(leading) {}
+
 void checker::refuse(std::string_view label, const std::string& was,
                      const std::string& expected) const {
-  throw error("shoal::" + std::string(name(what_)) + ": " + std::string(label) + " " + was +
+  throw error("shoal::" + std::string(name_) + ": " + std::string(label) + " " + was +
               "; expected " + expected);
 }
 
@@ -83,13 +87,20 @@ void checker::index_output(std::string_view label, const any_batch& v, index_t l
   check_last_is_apart({});
 }
 
-void checker::add_list(std::string_view label, void* data, std::size_t size) {
+void checker::count_input(std::string_view label, std::span<const index_t> values) {
+  const index_t size = std::ssize(values);
+  add(label, {const_cast<index_t*>(values.data()), scalar_type::i64, 1, size, 1, 0, 1, 0},
+      scalar_type::i64, size, 1);
+}
+
+void checker::add_list(std::string_view label, void* data, std::size_t size, scalar_type type) {
   const bool placeholder = where_.prepares_only() && data == nullptr;
   if (!placeholder && size < static_cast<std::size_t>(leading_.count)) {
     refuse(label, "has " + std::to_string(size) + " entries",
            std::to_string(leading_.count) + ", one for each problem");
   }
-  index_output(label, {data, scalar_type::i32, leading_.count, 1, 1, 1, 0, 0}, 1);
+  add(label, {data, type, leading_.count, 1, 1, 1, 0, 0}, type, 1, 1);
+  check_last_is_apart({});
 }
 
 void checker::add(std::string_view label, const any_batch& v, scalar_type type, index_t rows,
@@ -119,17 +130,22 @@ void checker::check_pointer(const argument& arg) const {
   }
 }
 
-void checker::submit(const job_operands& operands) const {
+void checker::check_reach() const {
   if (where_.on_gpu() && !where_.prepares_only()) {
     std::array<const void*, most_arguments> addresses{};
     for (std::size_t i = 0; i < seen_count_; ++i)
       addresses.at(i) = seen_.at(i).memory.empty() ? nullptr : seen_.at(i).view.data;
-    if (const std::size_t stray = cuda::first_unreachable(addresses, where_.device());
+    if (const std::size_t stray =
+            cuda::first_unreachable(std::span(addresses).first(seen_count_), where_.device());
         stray < seen_count_) {
       refuse(seen_.at(stray).label, "is host memory or another GPU's",
              "memory that the stream's GPU can reach");
     }
   }
+}
+
+void checker::submit(const job_operands& operands) const {
+  check_reach();
   detail::submit(where_, make_job(what_, operands));
 }
 

@@ -16,6 +16,11 @@ namespace shoal::detail {
 class checker {
  public:
   checker(executor where, routine what, std::string_view label, const any_batch& leading);
+  /// For a call that is no `job`. It takes no argument in.
+  checker(executor where, std::string_view routine_name, const any_batch& leading);
+
+  /// The number of matrices in the arguments that follow.
+  void set_count(index_t count) { leading_.count = count; }
 
   void require_square() const;
   void input(std::string_view label, const any_batch& v, index_t rows, index_t cols);
@@ -30,18 +35,28 @@ class checker {
   /// A result with one integer or status for each problem.
   template <class T>
   void per_problem(std::string_view label, std::span<T> values) {
-    static_assert(sizeof(T) == bytes_of(scalar_type::i32));
-    add_list(label, values.data(), values.size());
+    static_assert(sizeof(T) == sizeof(int) || same<T, index_t>);
+    add_list(label, values.data(), values.size(),
+             same<T, index_t> ? scalar_type::i64 : scalar_type::i32);
   }
+  /// An input of any length, in a batch of one.
+  void count_input(std::string_view label, std::span<const index_t> values);
 
-  /// Makes the last checks, and runs the job.
+  /// An input of a type of its own, or with `check_last_is_apart` a result.
+  void add(std::string_view label, const any_batch& v, scalar_type type, index_t rows,
+           index_t cols);
+  void check_last_is_apart(std::string_view in_place) const;
+  /// The last check: that the GPU can reach every argument.
+  void check_reach() const;
+
+  /// Makes the last check, and runs the job.
   void submit(const job_operands& operands) const;
 
   [[noreturn]] void refuse(std::string_view label, const std::string& was,
                            const std::string& expected) const;
 
  private:
-  static constexpr std::size_t most_arguments = 6;
+  static constexpr std::size_t most_arguments = 21;
 
   struct argument {
     std::string_view label;
@@ -49,14 +64,12 @@ class checker {
     region memory;
   };
 
-  void add(std::string_view label, const any_batch& v, scalar_type type, index_t rows,
-           index_t cols);
-  void add_list(std::string_view label, void* data, std::size_t size);
+  void add_list(std::string_view label, void* data, std::size_t size, scalar_type type);
   void check_pointer(const argument& arg) const;
-  void check_last_is_apart(std::string_view in_place) const;
 
   executor where_;
-  routine what_;
+  routine what_{};
+  std::string_view name_;
   any_batch leading_;
   std::array<argument, most_arguments> seen_;
   std::size_t seen_count_ = 0;

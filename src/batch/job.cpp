@@ -19,13 +19,13 @@ constexpr index_t max_held_bytes = index_t{1} << 29;
 /// The BLAS counts in 32 bits, and working copies are padded.
 constexpr index_t max_vendor_side = 2000000000;
 
+}  // namespace
+
 operand operand_of(const any_batch& v) {
   // An empty operand may be a null pointer, which no offset may be added to.
   if (v.rows == 0 || v.cols == 0) return {v.data, 0, 0, 0};
   return {v.data, v.count > 1 ? v.batch_stride : 0, v.row_stride, v.col_stride};
 }
-
-}  // namespace
 
 bool job::is_long() const {
   return is_tall_lstsq() && real_type(type) == scalar_type::f32 && args.m > float_segment_rows;
@@ -123,7 +123,8 @@ index_t workspace_bytes(const job& work, footprint mesh) {
 }
 
 std::string_view name(scalar_type type) {
-  static constexpr std::array names{"float", "double", "complex<float>", "complex<double>", "int"};
+  static constexpr std::array names{"float",           "double", "complex<float>",
+                                    "complex<double>", "int",    "index_t"};
   return names.at(static_cast<std::size_t>(type));
 }
 

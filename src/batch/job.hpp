@@ -57,6 +57,9 @@ struct job_operands {
   bool estimates = false;  ///< Whether y takes condition estimates.
 };
 
+/// A batch of one has no batch stride, and an empty one no strides at all.
+operand operand_of(const any_batch& v);
+
 job make_job(routine what, const job_operands& operands);
 
 /// Runs a job on its back end.

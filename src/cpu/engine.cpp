@@ -201,6 +201,11 @@ class engine final : public staged::rank_revealing_engine {
 
 std::string_view lapack_failure() { return load_attempt<lapack_api>::once().failure; }
 
+void run_steps(const std::function<void(staged::runner&)>& steps) {
+  engine cpu;
+  steps(cpu);
+}
+
 void run_staged(const job& work) {
   engine cpu;
   const index_t count = work.args.problems;

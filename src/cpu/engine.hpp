@@ -1,7 +1,9 @@
 // The staged routes on the CPU.
 #pragma once
 
-#include "batch/job.hpp"
+#include <functional>
+
+#include "staged/runner.hpp"
 
 namespace shoal::detail::host {
 
@@ -9,5 +11,6 @@ namespace shoal::detail::host {
 std::string_view lapack_failure();
 
 void run_staged(const job& work);
+void run_steps(const std::function<void(staged::runner&)>& steps);
 
 }  // namespace shoal::detail::host

@@ -27,6 +27,12 @@ void copy(gpu /*device*/, transfer /*way*/, const void* /*from*/, std::size_t /*
 }
 
 void cuda::run(job /*work*/, executor /*where*/) { refuse(); }
+void cuda::run_steps(executor /*where*/, const std::function<void(staged::runner&)>& /*steps*/) {
+  refuse();
+}
+void cuda::describe(facts& found) {
+  found.emplace_back("GPU", "none: this build was made without a CUDA toolkit");
+}
 std::size_t cuda::first_unreachable(std::span<const void* const> /*addresses*/, gpu /*device*/) {
   refuse();
 }

@@ -1,5 +1,7 @@
 #include "cuda/backend.hpp"
 
+#include "cuda/compiler.hpp"
+#include "cuda/disk_cache.hpp"
 #include "cuda/engine.hpp"
 #include "cuda/modules.hpp"
 #include "cuda/route.hpp"
@@ -27,6 +29,24 @@ void run(job work, executor where) {
   work.settle_route(missing_library(work.way));
   if (work.way != route::direct) return run_staged(scope, work, where);
   run(scope, loaded, schedule(work, loaded.device(), in_registers), where);
+}
+
+void describe(facts& found) {
+  const auto attempt = [&](const char* label, auto find) {
+    try {
+      found.emplace_back(label, find());
+    } catch (const error& e) {
+      found.emplace_back(label, e.what());
+    }
+  };
+  const auto loaded = [](const std::string& failure) {
+    return failure.empty() ? "found" : failure;
+  };
+  attempt("GPU", [] { return name(gpu{}); });
+  attempt("NVRTC", [] { return "found, version " + compiler_version(); });
+  found.emplace_back("cuBLAS", loaded(load_attempt<cublas_api>::once().failure));
+  found.emplace_back("cuSOLVER", loaded(load_attempt<cusolver_api>::once().failure));
+  found.emplace_back("cache folder", disk_cache::default_folder().string());
 }
 
 }  // namespace shoal::detail::cuda

@@ -106,11 +106,15 @@ compiled compile(const std::string& source, int architecture) {
   return {std::move(image), std::move(log)};
 }
 
-std::string compiler_identity(int architecture) {
+std::string compiler_version() {
   int major = 0;
   int minor = 0;
   nvrtc().version(&major, &minor);
-  std::string identity = "NVRTC " + std::to_string(major) + "." + std::to_string(minor);
+  return std::to_string(major) + "." + std::to_string(minor);
+}
+
+std::string compiler_identity(int architecture) {
+  std::string identity = "NVRTC " + compiler_version();
   for (const std::string& option : options_for(architecture)) identity += " " + option;
   return identity + " headers " + std::string(embedded_headers_digest()) + "\n";
 }

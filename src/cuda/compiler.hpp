@@ -15,6 +15,9 @@ struct compiled {
 /// `architecture` is the compute capability times ten.
 compiled compile(const std::string& source, int architecture);
 
+/// Such as "13.0".
+std::string compiler_version();
+
 /// Everything but the source that decides what `compile` returns.
 std::string compiler_identity(int architecture);
 

@@ -4,6 +4,7 @@
 #include <tuple>
 #include <vector>
 
+#include "cuda/backend.hpp"
 #include "cuda/modules.hpp"
 #include "cuda/schedule.hpp"
 #include "cuda/scratch.hpp"
@@ -67,6 +68,7 @@ class engine final : public staged::engine {
       if (work.spans_grid) each = std::max(each / 2, 1);
       blocks = std::min(blocks, index_t{each} * device.multiprocessors);
     }
+    if (!shared) blocks = std::clamp<index_t>(work.most_workspace_bytes / block_bytes, 1, blocks);
     const auto memory = allocate(shared ? 0 : blocks * block_bytes);
     step_launch shape{problems, work.parts, memory.get(), group_bytes};
     std::array<void*, 2> parameters{const_cast<void*>(work.arguments), &shape};
@@ -178,6 +180,12 @@ class engine final : public staged::engine {
 };
 
 }  // namespace
+
+void run_steps(executor where, const std::function<void(staged::runner&)>& steps) {
+  const context_scope scope(where.device());
+  engine gpu(scope, where);
+  steps(gpu);
+}
 
 void run_staged(const context_scope& scope, const job& work, executor where) {
   engine gpu(scope, where);

@@ -174,6 +174,8 @@ kernel_spec step_kernel(const staged::any_step& work) {
                    .type = work.type,
                    .lanes = work.lanes,
                    .threads = work.spans_grid ? 512 : std::max(work.lanes, 64)};
+  if (work.most_registers > 0)
+    spec.min_blocks = multiprocessor_registers / (spec.threads * work.most_registers);
   std::ranges::transform(work.sizes, spec.sizes.begin(), exactly);
   return spec;
 }

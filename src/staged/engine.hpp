@@ -5,29 +5,10 @@
 
 #include <array>
 #include <cstring>
-#include <memory>
-#include <vector>
 
-#include "batch/job.hpp"
-#include "shoal/steps/step.hpp"
+#include "staged/runner.hpp"
 
 namespace shoal::detail::staged {
-
-/// A step without its type.
-struct any_step {
-  const void* arguments;
-  std::string_view name;
-  scalar_type type;
-  int lanes;
-  index_t parts;
-  /// Takes items [first, last) on the CPU.
-  void (*run_here)(const void* arguments, index_t first, index_t last, workspace space);
-  bool is_heavy = false, spans_grid = false;
-  index_t group_bytes = 0, thread_bytes = 0;  ///< The workspace of `lanes` threads, and of one.
-  /// The GPU's template arguments, if it takes any. With a first that is not 0 it needs no
-  /// workspace.
-  std::vector<index_t> sizes = {};
-};
 
 /// A real number as a scalar of any type.
 class any_scalar {
@@ -75,13 +56,8 @@ struct batch_of {
   index_t count;
 };
 
-class engine {
+class engine : public runner {
  public:
-  virtual ~engine() = default;
-
-  virtual std::shared_ptr<void> allocate(index_t bytes) = 0;
-  virtual void clear(void* data, index_t bytes) = 0;
-  virtual void launch(const any_step& work, index_t problems) = 0;
   virtual void run_directly(const job& work) = 0;
 
   virtual void multiply(batch_of each, const product& p) = 0;

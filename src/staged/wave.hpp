@@ -81,45 +81,6 @@ class wave {
   ledger notes{};
 
  private:
-  struct lone_thread {
-    index_t rank = 0, size = 1;
-    void sync(unsigned long long* /*arrivals*/) const {}
-  };
-
-  template <class Step>
-  static index_t parts_of([[maybe_unused]] const Step& work) {
-    if constexpr (requires { work.parts(); }) {
-      return work.parts();
-    } else {
-      return 1;
-    }
-  }
-
-  template <class T, class Step>
-  static void run_here(const void* arguments, index_t first, index_t last,
-                       [[maybe_unused]] workspace space) {
-    const Step work = *static_cast<const Step*>(arguments);
-    const index_t parts = parts_of(work);
-    if constexpr (grid_step<Step>) {
-      work.template run<T>(thread{}, lone_thread{}, (last - first) / parts);
-    } else {
-      for (index_t i = first; i < last; ++i)
-        work.template run<T>(thread{}, task{i / parts, i % parts, space});
-    }
-  }
-
-  template <class T, class Step>
-  static any_step erase_as(const Step& work, scalar_type type) {
-    any_step erased{&work, Step::name, type, Step::lanes, parts_of(work), run_here<T, Step>};
-    erased.is_heavy = requires { Step::is_heavy; };
-    erased.spans_grid = grid_step<Step>;
-    if constexpr (requires { &Step::workspace_bytes; }) {
-      erased.group_bytes = work.workspace_bytes(Step::lanes, sizeof(T));
-      erased.thread_bytes = work.workspace_bytes(1, sizeof(T));
-    }
-    return erased;
-  }
-
   matrices allocate(index_t element_bytes, index_t rows, index_t cols, order layout);
 
   std::vector<std::shared_ptr<void>> memory_;

@@ -91,7 +91,7 @@ SHOAL_FN void reflect(const Mesh& mesh, const pivot& k, const reflection<Head>& 
   }
 }
 
-struct keep_columns {
+struct ignore {
   template <class... Anything>
   SHOAL_FN void operator()(const Anything&... /*ignored*/) const {}
 };
@@ -105,7 +105,7 @@ class householder_qr {
 
  public:
   /// `arrange(k, space)` may swap column k with a later one before step k.
-  template <class Arrange = keep_columns>
+  template <class Arrange = ignore>
   SHOAL_FN householder_qr(const Mesh& mesh, Tile& a, Space& space, Arrange arrange = {})
       : heads_(make_column<T>(mesh, smaller(a.rows(), a.cols()), space)),
         weights_(make_column<T>(mesh, smaller(a.rows(), a.cols()), space)) {

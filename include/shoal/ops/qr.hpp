@@ -16,7 +16,7 @@ SHOAL_FN constexpr index_t qr_bytes(footprint f, index_t m, index_t n) {
   return f.tile(m, n) + f.tile(m, lesser(m, n)) + f.row(n) + householder_qr_bytes(f, m);
 }
 
-template <class Mesh, class A, class Q, class R, class Space, class Pivoting = keep_columns>
+template <class Mesh, class A, class Q, class R, class Space, class Pivoting = ignore>
 SHOAL_FN verdict<bool> run_qr(const Mesh& mesh, const A& a, const Q& q, const R& r, Space space,
                               Pivoting&& pivoting = {}) {
   using T = typename A::value_type;

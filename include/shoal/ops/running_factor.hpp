@@ -34,18 +34,25 @@ struct running_factor {
     for_each_col_slot(c, [&](int j) { rss[j] = real_t<T>(0); });
   }
 
-  /// Takes in a block of rows, which it overwrites.
-  template <class A, class B, class Space>
-  SHOAL_FN void absorb(const Mesh& mesh, A& a, B& b, Space space) {
+  /// Takes in a block of rows, and leaves the tails of its reflections in a. `watch(k, h)` sees
+  /// the rest of each.
+  template <class A, class B, class Space, class Watch = ignore>
+  SHOAL_FN void absorb(const Mesh& mesh, A& a, B& b, Space space, Watch watch = {}) {
     auto tail = make_column<T>(mesh, a.rows(), space);
     for_each_pivot<direction::forward>(mesh, r.cols(), [&](const pivot& k) SHOAL_INLINE_LAMBDA {
       mesh.share_column(a, k, 0, a.row_slots(), tail);
       const auto alpha = mesh.from_owner(real(r(k.row_slot, k.col_slot)), k);
       const auto h = make_reflection(mesh, alpha, tail, 0, a.row_slots());
+      watch(k, h);
       reflect<columns::after_pivot>(mesh, k, h, tail, 0, r, a);
       reflect<columns::all>(mesh, k, h, tail, 0, c, b);
       r(k.row_slot, k.col_slot) = select(mesh.owns(k), T(h.beta), r(k.row_slot, k.col_slot));
     });
+    add_residuals(b);
+  }
+
+  template <class B>
+  SHOAL_FN void add_residuals(const B& b) {
     for_each_slot(b, [&](int i, int j) { rss[j] = add_square(b(i, j), rss[j]); });
   }
 

@@ -5,4 +5,5 @@
 #include "shoal/steps/elimination.hpp"
 #include "shoal/steps/rank.hpp"
 #include "shoal/steps/reflectors.hpp"
+#include "shoal/steps/regression_merges.hpp"
 #include "shoal/steps/staging.hpp"

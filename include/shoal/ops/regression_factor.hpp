@@ -1,0 +1,173 @@
+// The running factor of a regression: that of its weighted rows (x | y), and their number.
+//
+// Each column is kept in a unit of its own, a power of two that grows with the largest block seen
+// so far. So one pass serves data of any range, and a column's units change no digit of a result.
+// Inf and NaN that reach the factor stay in it, which is how a problem is known to have failed.
+//
+// The mesh is one column of lanes, so a lane holds whole rows. They come from a *source*, with
+//   read(i, inside, row)   fills a `block_row` with row i, or with zeros; returns its weight
+//   settle(row, weight)    applies the weight, replaces it with the factor that the row was
+//                          multiplied by, and returns how many observations the row stands for
+// These are apart so that all the loads of a block are under way before any is needed.
+#pragma once
+
+#include "shoal/core/elementary.hpp"
+#include "shoal/ops/running_factor.hpp"
+
+namespace shoal::detail {
+
+/// One of a lane's rows of a block.
+template <class A, class B>
+struct block_row {
+  using value_type = typename A::value_type;
+  A& a;
+  B& b;
+  int slot;
+
+  SHOAL_FN int cols() const { return static_cast<int>(index_t(a.cols())); }
+  SHOAL_FN value_type& y() const { return b(slot, 0); }
+  /// Calls `visit(j, entry)`, also for the slots past the last column.
+  template <class Visit>
+  SHOAL_FN void each_x(Visit visit) const {
+    for_each_col_slot(a, [&](int c) { visit(c, a(slot, c)); });
+  }
+};
+
+/// The rows of a block: in registers, as many as about 72 of them hold.
+SHOAL_FN constexpr index_t regression_block_rows(int lanes, index_t n, index_t scalar_bytes) {
+  if (n == unbounded) return greater(64, lanes);
+  return lanes * lesser<index_t>(greater<index_t>(72 / ((n + 1) * scalar_bytes / 4), 2), 8);
+}
+
+template <class T, class Mesh, class N>
+struct regression_factor {
+  static_assert(Mesh::width == 1);
+  using value_type = T;
+  using One = choose_t<is_bounded<N>, fixed<1>, index_t>;
+  static constexpr index_t block_rows =
+      regression_block_rows(Mesh::height, capacity_of<N>, sizeof(T));
+
+  running_factor<T, Mesh, N, One> scaled;
+  row<int, Mesh, N> exponents;
+  int y_exponent = 0;
+  index_t observations = 0;  ///< This lane's share.
+
+  /// With no columns and no `sides` it touches no memory.
+  template <class Space>
+  SHOAL_FN regression_factor(const Mesh& mesh, N n, Space& space, index_t sides = 1)
+      : scaled(mesh, n, make_extent<One>(sides), space), exponents(make_row<int>(mesh, n, space)) {
+    clear();
+  }
+
+  SHOAL_FN N n() const { return scaled.r.cols(); }
+
+  SHOAL_FN void clear() {
+    scaled.clear();
+    y_exponent = -limits<T>::max_exponent;
+    for_each_col_slot(scaled.r, [&](int c) { exponents[c] = y_exponent; });
+    observations = 0;
+  }
+
+  SHOAL_FN void assign(const Mesh& mesh, const regression_factor& other) {
+    copy(mesh, other.scaled.r, scaled.r);
+    copy(mesh, other.scaled.c, scaled.c);
+    scaled.rss[0] = other.scaled.rss[0];
+    for_each_col_slot(scaled.r, [&](int c) { exponents[c] = other.exponents[c]; });
+    y_exponent = other.y_exponent;
+    observations = other.observations;
+  }
+
+  /// The height of the blocks that take `count` rows, at most `Most`.
+  template <index_t Most = block_rows>
+  static SHOAL_FN auto height_for([[maybe_unused]] index_t count) {
+    if constexpr (is_bounded<N>) {
+      return fixed<Most>{};
+    } else {
+      return lesser(Most, round_up(count, Mesh::height));
+    }
+  }
+
+  /// Takes in rows [0, count) of a source. Groups that call together may differ in `count`.
+  /// `watch(first, k, h)` sees each reflection, and `watch(first, a, roots)` each block of tails.
+  template <index_t Most = block_rows, class Source, class Space, class Watch = ignore>
+  SHOAL_FN void add(const Mesh& mesh, index_t count, const Source& source, Space space,
+                    Watch watch = {}) {
+    const auto height = height_for<Most>(count);
+    auto a = make_tile<T>(mesh, height, n(), space);
+    auto b = make_tile<T>(mesh, height, scaled.c.cols(), space);
+    auto weights = make_column<T>(mesh, height, space);
+    using row_type = block_row<decltype(a), decltype(b)>;
+    SHOAL_ROLLED
+    for (index_t first = 0; mesh.group.vote(first < count); first += Most) {
+      SHOAL_UNROLL
+      for (int r = 0; r < a.row_slots(); ++r) {
+        const index_t i = first + mesh.row(r);
+        weights[r] = source.read(i, i < count, row_type{a, b, r});
+      }
+      SHOAL_UNROLL
+      for (int r = 0; r < a.row_slots(); ++r) {
+        observations += source.settle(row_type{a, b, r}, weights[r]);
+      }
+      absorb(mesh, a, b, space,
+             [&](const pivot& k, const reflection<T>& h) { watch(first, k, h); });
+      watch(first, a, weights);
+    }
+  }
+
+  /// Takes in a block of weighted rows, which it overwrites.
+  template <class A, class B, class Space, class Watch = ignore>
+  SHOAL_FN void absorb(const Mesh& mesh, A& a, B& b, Space space, Watch watch = {}) {
+    for_each_col_slot(a, [&](int c) {
+      const T shrink = bring_to_unit(mesh, a, c, exponents[c]);
+      SHOAL_UNROLL
+      for (int r = 0; r <= c / Mesh::height; ++r) scaled.r(r, c) *= shrink;
+    });
+    bring_y_to_unit(mesh, b);
+    scaled.absorb(mesh, a, b, space, watch);
+  }
+
+  template <class B>
+  SHOAL_FN void bring_y_to_unit(const Mesh& mesh, B& b) {
+    const T shrink = bring_to_unit(mesh, b, 0, y_exponent);
+    for_each_slot(scaled.c, [&](int r, int c) { scaled.c(r, c) *= shrink; });
+    scaled.rss[0] *= shrink * shrink;
+  }
+
+  SHOAL_FN void fail() { scaled.rss[0] = not_a_number<T>(); }
+  SHOAL_FN bool failed(const Mesh& mesh) const {
+    const bool entries = any_not_finite(mesh, scaled.r, scaled.c);
+    return mesh.group.any(entries || !is_finite(scaled.rss[0]));
+  }
+
+ private:
+  /// Scales a block's column, and returns what must multiply the factor's if the unit has grown.
+  template <class Block>
+  static SHOAL_FN T bring_to_unit(const Mesh& mesh, Block& block, int c, int& exponent) {
+    T size(0);
+    SHOAL_UNROLL
+    for (int r = 0; r < block.row_slots(); ++r) size += abs(block(r, c));
+    const int before = exponent;
+    exponent = greater(before, mesh.column_max(bounded_exponent(size)));
+    const T factor = power_of_two<T>(-exponent);
+    SHOAL_UNROLL
+    for (int r = 0; r < block.row_slots(); ++r) block(r, c) *= factor;
+    return power_of_two<T>(before - exponent);
+  }
+};
+
+template <class T, class Mesh, class N, class Space>
+SHOAL_FN auto make_regression_factor(const Mesh& mesh, N n, Space& space) {
+  return regression_factor<T, Mesh, stored_t<Space, N>>(mesh, n, space);
+}
+
+SHOAL_FN constexpr index_t regression_factor_bytes(footprint f, index_t n) {
+  return running_factor_bytes(f, n, 1) + f.row(n);
+}
+
+/// What `add` takes.
+SHOAL_FN constexpr index_t regression_block_bytes(footprint f, index_t n) {
+  const index_t height = regression_block_rows(f.height, unbounded, f.scalar_bytes);
+  return f.tile(height, n) + 3 * f.column(height);
+}
+
+}  // namespace shoal::detail

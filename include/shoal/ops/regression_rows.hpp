@@ -1,0 +1,88 @@
+// Sources of observations for a regression factor, and the rule for leaving rows out.
+#pragma once
+
+#include "shoal/ops/regression_factor.hpp"
+
+namespace shoal::detail {
+
+/// Leaves out a row with a NaN or a zero weight, and multiplies any other by the root of its
+/// weight. That of a negative weight is NaN, which fails the problem.
+struct weighted_rows {
+  template <class Row, class T>
+  static SHOAL_FN index_t settle(const Row& row, T& weight) {
+    bool kept = weight == weight && weight != T(0) && row.y() == row.y();
+    row.each_x([&](int /*j*/, T x) { kept = kept && x == x; });
+    if (!kept) weight = T(0);
+    if (kept && weight != T(1)) weight = sqrt(weight);
+    const auto weigh = [&](int /*j*/, T& entry) { entry = kept ? entry * weight : T(0); };
+    row.each_x(weigh);
+    weigh(0, row.y());
+    return kept ? 1 : 0;
+  }
+};
+
+/// Numbers at a stride. An optional one is absent when its data are null.
+template <class T>
+struct strided {
+  T* data = nullptr;
+  index_t step = 1;
+
+  SHOAL_FN T& operator[](index_t i) const { return data[i * step]; }
+};
+
+/// Observations in memory. Row i of the source is row `first + i` of the table, or of its `order`.
+template <class Held>
+struct table_rows : weighted_rows {
+  const Held* x;
+  index_t row_stride, col_stride;
+  strided<const Held> y, weights;
+  bool intercept;
+  index_t first = 0;
+  const index_t* order = nullptr;
+
+  SHOAL_FN index_t place(index_t i) const {
+    return order != nullptr ? order[first + i] : first + i;
+  }
+  SHOAL_FN Held weight(index_t at) const { return weights.data != nullptr ? weights[at] : Held(1); }
+  /// Entry j of the design, whose first column may be the intercept's.
+  SHOAL_FN Held entry(index_t at, int j) const {
+    if (j == 0 && intercept) return Held(1);
+    return x[at * row_stride + (intercept ? j - 1 : j) * col_stride];
+  }
+
+  template <class Row, class T = typename Row::value_type>
+  SHOAL_FN T read(index_t i, bool inside, const Row& row) const {
+    const index_t at = inside ? place(i) : 0;
+    row.each_x([&](int j, T& to) { to = inside && j < row.cols() ? T(entry(at, j)) : T(0); });
+    row.y() = inside ? T(y[at]) : T(0);
+    return inside ? T(weight(at)) : T(0);
+  }
+};
+
+/// A coefficient as it enters a prediction: that of a dependent column, NaN, as 0.
+template <class T>
+SHOAL_FN T in_prediction(T coefficient) {
+  return coefficient == coefficient ? coefficient : T(0);
+}
+
+/// Each weighted row times its weighted residual, in units of y. The factor of these is a root of
+/// the middle matrix of the sandwich estimator.
+template <class Held>
+struct residual_rows : table_rows<Held> {
+  strided<const Held> coefficients;
+  double per_unit;
+
+  template <class Row, class T>
+  SHOAL_FN index_t settle(const Row& row, T& weight) const {
+    const index_t counted = weighted_rows::settle(row, weight);
+    T residual = row.y();
+    row.each_x([&](int j, T x) {
+      if (j < row.cols()) residual = fused(-x, T(in_prediction(coefficients[j])), residual);
+    });
+    row.each_x([&](int /*j*/, T& x) { x *= residual * T(per_unit); });
+    row.y() = T(0);
+    return counted;
+  }
+};
+
+}  // namespace shoal::detail

@@ -1,0 +1,211 @@
+#include "staged/regression.hpp"
+
+#include <algorithm>
+
+#include "shoal/steps/regression_merges.hpp"
+
+namespace shoal::detail::staged {
+namespace {
+
+constexpr index_t most_coefficients_in_registers = 16;
+/// Each for the inverses of the problems in flight and for a recording, and twice for workspaces.
+constexpr index_t spare_bytes = index_t{15} << 20;
+constexpr index_t most_row_workers = 8192;
+
+/// Which kernel reads the rows.
+struct variant {
+  index_t cols = 0;  ///< 0 for the one with a workspace.
+  int lanes = warp_size;
+};
+
+class regression {
+  using segment_rows = factor_segments<>::rows;
+
+ public:
+  regression(runner& on, const regression_job& work) : on_(on), work_(work), data_(work.data) {
+    if (data_.rows.grouped) find_groups();
+  }
+
+  void regress() {
+    regression_outputs out = work_.out;
+    if (rows().has_short()) share_design(short_variant(), false);
+    const problem_factors roots = build_tree(segment_rows::of_slots, out);
+    problem_factors middles{};
+    if (work_.robust) {
+      out.per_y_unit = allocate<double>(rows().problems);
+      regression_outputs first_pass{.statuses = out.statuses, .per_y_unit = out.per_y_unit};
+      first_pass.terms[0] = out.terms[0];
+      first_pass.last = rows().problems;
+      fit(first_pass, roots, nullptr);
+      middles = build_tree(segment_rows::times_residuals, out);
+    }
+
+    index_t in_flight = rows().problems;
+    if (work_.wants_leverage) {
+      const index_t each = std::max<index_t>(data_.n * data_.n, 1);
+      in_flight = std::min(in_flight, spare_bytes / (each * index_t{sizeof(double)}));
+      out.inverses = allocate<double>(in_flight * each);
+    }
+    for (out.first = 0; out.first < rows().problems; out.first = out.last) {
+      out.last = std::min(out.first + in_flight, rows().problems);
+      fit(out, roots, work_.robust ? &middles : nullptr);
+      if (work_.describes_rows) describe(out);
+    }
+  }
+
+  void add_rows() {
+    if (rows().has_short()) {
+      const variant kernel = short_variant();
+      share_design(kernel, true);
+      launch_teams(factor_segments<>{{data_}, segment_rows::of_short_problems, work_.factors, {}},
+                   kernel, rows().problems, data_.recording_bytes > 0);
+    }
+    if (rows().has_long()) merge(build_tree(segment_rows::of_slots, {}));
+  }
+
+  void merge(const problem_factors& from) {
+    launch_untyped(merge_problems{{data_}, work_.factors, from},
+                   from.tasks(rows(), rows().problems));
+  }
+
+  void solve() {
+    fit_factors step{{data_}, work_.out, {work_.factors, false}, {}, false};
+    step.out.last = rows().problems;
+    launch_typed(step, rows().problems);
+  }
+
+ private:
+  const partition& rows() const { return data_.rows; }
+
+  template <class T>
+  T* allocate(index_t count) {
+    return static_cast<T*>(memory_.emplace_back(on_.allocate(count * index_t{sizeof(T)})).get());
+  }
+
+  void launch(any_step erased, index_t tasks) {
+    const index_t entries =
+        rows().rows * (rows().grouped || work_.shares_design ? 1 : rows().problems) * data_.n;
+    erased.most_workspace_bytes = 2 * spare_bytes + entries * bytes_of(work_.type) / 40;
+    if (tasks > 0) on_.launch(erased, tasks);
+  }
+  /// For a step that reads neither data nor results.
+  template <class Step>
+  void launch_untyped(const Step& step, index_t tasks) {
+    launch(erase_as<double>(step, scalar_type::f64), tasks);
+  }
+  template <class Step>
+  any_step erase(const Step& step) const {
+    return work_.type == scalar_type::f32 ? erase_as<float>(step, work_.type)
+                                          : erase_as<double>(step, work_.type);
+  }
+  template <class Step>
+  void launch_typed(const Step& step, index_t tasks) {
+    launch(erase(step), tasks);
+  }
+  /// `flag` is the step's third template argument.
+  template <class Step>
+  void launch_teams(const Step& step, variant kernel, index_t count, bool flag) {
+    any_step erased = erase(step);
+    if (kernel.cols > 0) {
+      erased.sizes = {kernel.cols, kernel.lanes, flag ? 1 : 0};
+      erased.most_registers = kernel.cols <= 8 ? 168 : 0;
+    }
+    launch(erased, ceil_div(count, warp_size / kernel.lanes));
+  }
+
+  variant variant_for(index_t teams) const {
+    const bool fits = data_.n > 0 && data_.n <= most_coefficients_in_registers;
+    if (!fits || work_.most_team_lanes == 0) return {};
+    return {data_.n, std::min(team_lanes(data_.n, teams), work_.most_team_lanes)};
+  }
+  /// Both passes of a robust fit take one kernel, so that they keep the same columns.
+  variant short_variant() const { return work_.robust ? variant{} : variant_for(rows().problems); }
+
+  void find_groups() {
+    partition& groups = data_.rows;
+    groups.malformed = allocate<int>(1);
+    on_.clear(groups.malformed, sizeof(int));
+    launch_untyped(check_groups{groups, work_.ordered ? groups.rows : 0, work_.table_rows}, 1);
+    if (!groups.has_long()) return;
+    groups.owners = allocate<index_t>(groups.slots());
+    launch_untyped(find_owners{groups}, 1);
+  }
+
+  /// Records a shared design for the given kernel, unless that would take too much memory.
+  void share_design(variant kernel, bool in_double) {
+    if (!work_.shares_design || rows().rows == 0) return;
+    in_double = in_double || kernel.cols == 0;
+    const index_t bytes = in_double ? index_t{sizeof(double)} : bytes_of(work_.type);
+    const index_t height =
+        regression_block_rows(kernel.lanes, kernel.cols > 0 ? kernel.cols : unbounded, bytes);
+    const index_t each =
+        recording_size(std::min(rows().rows, rows().segment), data_.n, height) * bytes;
+    const index_t responses = rows().problems * rows().rows * bytes_of(work_.type);
+    if (each * rows().windows() > spare_bytes + responses / 20) return;
+    data_.recording_bytes = each;
+    data_.recordings = allocate<unsigned char>(each * rows().windows());
+    launch_teams(record_design<>{{data_}}, kernel, rows().windows(), in_double);
+  }
+
+  /// Leaves the factor of each long problem in the slot of its first segment.
+  problem_factors build_tree(segment_rows takes, const regression_outputs& out) {
+    if (!rows().has_long()) return {};
+    const index_t size = factor_size(data_.n);
+    const operand slots{allocate<double>(rows().slots() * size), size, 1, 0};
+    const bool plain = takes == segment_rows::of_slots;
+    const variant kernel = plain ? variant_for(rows().slots()) : variant{};
+    if (plain) share_design(kernel, true);
+    launch_teams(factor_segments<>{{data_}, takes, slots, out}, kernel, rows().slots(),
+                 data_.recording_bytes > 0);
+    for (index_t spacing = 1; spacing < rows().windows(); spacing *= merge_segments::fan_in) {
+      launch_untyped(merge_segments{{data_}, slots, spacing}, rows().slots());
+    }
+    return {slots, true};
+  }
+
+  void fit(const regression_outputs& out, const problem_factors& roots,
+           const problem_factors* middles) {
+    const index_t count = out.last - out.first;
+    const bool robust = middles != nullptr;
+    if (rows().has_short()) {
+      launch_teams(fit_rows<>{{data_}, out, robust}, short_variant(), count,
+                   data_.recording_bytes > 0);
+    }
+    if (rows().has_long()) {
+      launch_typed(fit_factors{{data_}, out, roots, robust ? *middles : roots, robust},
+                   roots.tasks(rows(), count));
+    }
+  }
+
+  void describe(const regression_outputs& out) {
+    const index_t most_rows = rows().rows * (rows().grouped ? 1 : out.last - out.first);
+    const index_t workers = std::min(ceil_div(most_rows, describe_rows::length), most_row_workers);
+    launch_typed(describe_rows{data_, out, work_.fitted, work_.resid, work_.leverage, workers},
+                 workers);
+  }
+
+  runner& on_;
+  const regression_job& work_;
+  regression_data data_;
+  std::vector<std::shared_ptr<void>> memory_;
+};
+
+}  // namespace
+
+void run(runner& on, const regression_job& work) {
+  using enum regression_job::call;
+  if (work.data.rows.problems == 0) return;
+  regression steps(on, work);
+  switch (work.what) {
+    case regress:
+      return steps.regress();
+    case add_rows:
+      return steps.add_rows();
+    case merge_factors:
+      return steps.merge({work.others, false});
+    case solve_factors:
+      return steps.solve();
+  }
+}
+
+}  // namespace shoal::detail::staged

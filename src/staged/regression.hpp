@@ -1,0 +1,39 @@
+// A checked call of regress.hpp, and the steps that it takes on either back end.
+#pragma once
+
+#include "shoal/steps/regression_operands.hpp"
+#include "staged/runner.hpp"
+
+namespace shoal::detail::staged {
+
+struct regression_job {
+  enum class call { regress, add_rows, merge_factors, solve_factors };
+
+  call what;
+  scalar_type type = scalar_type::f64;
+  regression_data data = {};
+  regression_outputs out = {};
+  operand fitted = {}, resid = {}, leverage = {};
+  operand factors = {}, others = {};
+  index_t table_rows = 0;
+  // `prepare` may pass null for any operand, so what was given is noted apart.
+  bool ordered = false, shares_design = false, robust = false;
+  bool describes_rows = false, wants_leverage = false;
+  /// The most lanes for a team that works in registers; 0 where the back end has no such kernels.
+  int most_team_lanes = 0;
+};
+
+/// The rows of a segment. A factor in float takes no more than 1,024, and the slots stay small
+/// beside the data.
+constexpr index_t segment_rows(index_t coefficients) {
+  return greater<index_t>(float_segment_rows, round_up(32 * coefficients, 64));
+}
+
+/// The lanes of a team in registers, for a launch of that many teams.
+constexpr int team_lanes(index_t coefficients, index_t teams) {
+  return teams < 2048 ? warp_size : coefficients <= 8 ? 4 : 8;
+}
+
+void run(runner& on, const regression_job& work);
+
+}  // namespace shoal::detail::staged
