@@ -8,17 +8,23 @@ that cannot be solved gets NaN results and a `Status`, and does not disturb the 
 from . import _native
 from ._factorizations import PivotedQRResult, QRResult, cholesky, lu_factor, qr
 from ._least_squares import LstsqResult, lstsq
+from ._regress_result import RegressResult
+from ._regression import regress
+from ._running_regression import RunningRegression
 from ._solvers import cho_solve, lu_solve, solve, solve_triangular
-from ._status import FailedProblemWarning, RankWarning, Status
+from ._status import ConstantColumnWarning, FailedProblemWarning, RankWarning, Status
 
 __version__: str = _native.version
 
 __all__ = [
+    "ConstantColumnWarning",
     "FailedProblemWarning",
     "LstsqResult",
     "PivotedQRResult",
     "QRResult",
     "RankWarning",
+    "RegressResult",
+    "RunningRegression",
     "Status",
     "cho_solve",
     "cholesky",
@@ -26,6 +32,7 @@ __all__ = [
     "lu_factor",
     "lu_solve",
     "qr",
+    "regress",
     "solve",
     "solve_triangular",
 ]

@@ -23,7 +23,7 @@ def launch(
 ) -> Array:
     """Fills `results` and returns the statuses. Each input comes with its number of core axes."""
     if len(batch) > 1:
-        arrays = [_in_few_runs(place, batch, array, axes) for array, axes in inputs]
+        arrays = [in_few_runs(place, batch, array, axes) for array, axes in inputs]
     else:
         arrays = [array for array, _ in inputs]
     statuses = place.empty(batch, "int32")
@@ -33,7 +33,8 @@ def launch(
     return statuses
 
 
-def _in_few_runs(place: Place, batch: Shape, array: Array, core_axes: int) -> Array:
+def in_few_runs(place: Place, batch: Shape, array: Array, core_axes: int) -> Array:
+    """The array, or a packed copy if it would split the batch into many short runs."""
     runs = _native.count_runs(batch, place.export(array), core_axes)
     if runs <= _FEW_RUNS:
         return array

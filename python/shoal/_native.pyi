@@ -49,3 +49,49 @@ def lstsq(
     rcond: float | None,
     /,
 ) -> None: ...
+
+# Regression. With `offsets`, group g is the rows `order[offsets[g] : offsets[g + 1]]`. `results`
+# maps the names of RegressResult's fields to arrays. A `min_nobs` of -1 asks for the default.
+max_coefficients: int
+
+def regress(
+    device: int,
+    stream: int,
+    statuses: object,
+    x: object,
+    y: object,
+    weights: object | None,
+    offsets: object | None,
+    order: object | None,
+    results: dict[str, object],
+    intercept: bool,
+    ridge: float,
+    min_nobs: int,
+    robust: bool,
+    /,
+) -> None: ...
+def factor_size(coefficients: int, /) -> int: ...
+def add_rows(
+    device: int,
+    stream: int,
+    factors: object,
+    x: object,
+    y: object,
+    weights: object | None,
+    offsets: object | None,
+    order: object | None,
+    intercept: bool,
+    /,
+) -> None: ...
+def merge_factors(device: int, stream: int, factors: object, others: object, /) -> None: ...
+def solve_factors(
+    device: int,
+    stream: int,
+    statuses: object,
+    factors: object,
+    results: dict[str, object],
+    intercept: bool,
+    ridge: float,
+    min_nobs: int,
+    /,
+) -> None: ...

@@ -18,7 +18,7 @@ def gather(arguments: dict[str, ArrayLike]) -> tuple[Place, str, list[Array]]:
         elif place is None:
             place, owner = found, name
         elif found is not place:
-            raise _mismatch(name, found, owner, place)
+            raise mismatch(name, found, owner, place)
     place = place or HOST
 
     arrays = []
@@ -60,7 +60,7 @@ def indices(place: Place, name: str, value: ArrayLike, owner: str, limit: int) -
     elif found is place:
         array = place.accept(name, value)
     else:
-        raise _mismatch(name, found, owner, place)
+        raise mismatch(name, found, owner, place)
     dtype = place.dtype_of(array)
     if dtype not in _dtypes.INTEGERS:
         raise TypeError(f"{name} holds {dtype}; expected integers")
@@ -76,6 +76,7 @@ def _from_plain(place: Place, name: str, value: ArrayLike, integers: bool = Fals
     return place.from_numpy(HOST.accept(name, to_double(name, value, keep_integers=integers)))
 
 
-def _mismatch(name: str, found: Place, owner: str, place: Place) -> Exception:
+def mismatch(name: str, found: Place, owner: str, place: Place) -> Exception:
+    """The error for an argument that is not where argument `owner` is."""
     kind = ValueError if type(found) is type(place) else TypeError
     return kind(f"{name} is {found}; expected {place}, like {owner}")

@@ -22,11 +22,15 @@ class Status(IntEnum):
 
 
 class FailedProblemWarning(RuntimeWarning):
-    """Some problems in host data could not be solved, and the call did not return statuses."""
+    """Some problems in host data could not be solved, and their results are NaN."""
 
 
 class RankWarning(RuntimeWarning):
     """Some single-precision least-squares problems in host data lost rank."""
+
+
+class ConstantColumnWarning(RuntimeWarning):
+    """A regression of host data with no intercept has a constant column, which acts as one."""
 
 
 def warn_of_failures(place: Place, statuses: Array, stacklevel: int = 3) -> None:

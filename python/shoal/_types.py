@@ -7,4 +7,6 @@ from typing import Any, TypeAlias
 Array: TypeAlias = Any
 # An array, or nested lists or a pandas object.
 ArrayLike: TypeAlias = Any
+# A pandas data frame.
+DataFrame: TypeAlias = Any
 Shape: TypeAlias = tuple[int, ...]

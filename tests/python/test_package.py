@@ -14,13 +14,14 @@ import shoal
 
 
 def test_no_optional_library_is_imported(tmp_path):
-    optional = ["torch", "cupy", "jax", "pandas", "scipy"]
+    optional = ["torch", "cupy", "jax", "pandas", "scipy", "dask"]
     # Empty modules of those names make an import succeed, and show, on any machine.
     for name in optional:
         (tmp_path / f"{name}.py").touch()
     script = f"""
 import sys, numpy, shoal
 shoal.solve(numpy.eye(2), [1, 2])
+shoal.regress([1, 2, 3], [2, 3, 7], ["a"] * 3).summary()
 print([name for name in {optional} if name in sys.modules])
 """
     path = os.pathsep.join([str(tmp_path), *sys.path])

@@ -1,5 +1,7 @@
 """CuPy arrays. CuPy allocates and computes on the current device, so each step selects ours."""
 
+from contextlib import AbstractContextManager
+
 import cupy
 
 from .._types import Array, Shape
@@ -9,6 +11,8 @@ _NO_ORDERING = -1
 
 
 class _CupyPlace(Place):
+    xp = cupy
+
     def __init__(self, device: int) -> None:
         super().__init__(f"a CuPy array on GPU {device}", device)
 
@@ -41,11 +45,38 @@ class _CupyPlace(Place):
         with cupy.cuda.Device(self.device):
             return int(cupy.cuda.get_current_stream().ptr)
 
+    def from_numpy(self, array: Array) -> Array:
+        with cupy.cuda.Device(self.device):
+            return cupy.asarray(array)
+
+    def download(self, array: Array) -> Array:
+        with cupy.cuda.Device(self.device):
+            return array.get()
+
+    def is_capturing(self) -> bool:
+        with cupy.cuda.Device(self.device):
+            stream = cupy.cuda.get_current_stream()
+            return bool(stream.ptr and stream.is_capturing())
+
+    def scope(self) -> AbstractContextManager[object]:
+        device: AbstractContextManager[object] = cupy.cuda.Device(self.device)
+        return device
+
+    def stable_order(self, values: Array) -> Array:
+        # CuPy's only sort is stable.
+        return cupy.argsort(values)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _place_on, (self.device,)
+
 
 _places: dict[int, Place] = {}
 
 
 def locate(name: str, array: Array) -> Place:
     """The place of an array."""
-    device = array.data.device_id
+    return _place_on(array.data.device_id)
+
+
+def _place_on(device: int) -> Place:
     return _places.get(device) or _places.setdefault(device, _CupyPlace(device))

@@ -1,6 +1,10 @@
 """JAX arrays. JAX shows no stream, so a call waits for its operands and then for its own work."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import jax
+import jax.experimental
 import jax.numpy as jnp
 
 from .. import _native
@@ -8,9 +12,13 @@ from .._types import Array, Shape
 from .place import Place
 
 _EAGER_ONLY = "Shoal runs eagerly, so call it outside jax.jit, jax.grad and jax.vmap"
+# Older versions of JAX call it experimental.
+_enable_x64 = jax.enable_x64 if hasattr(jax, "enable_x64") else jax.experimental.enable_x64
 
 
 class _JaxPlace(Place):
+    xp = jnp
+
     def __init__(self, device: jax.Device, ordinal: int) -> None:
         super().__init__(f"a JAX array on {device}", ordinal)
         self._device = device
@@ -44,6 +52,32 @@ class _JaxPlace(Place):
     def from_numpy(self, array: Array) -> Array:
         return jax.device_put(array, self._device)
 
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        with (
+            _enable_x64(True),
+            jax.default_device(self._device),
+            jax.default_matmul_precision("highest"),
+        ):
+            yield
+
+    def full(self, shape: Shape, dtype: str, value: float) -> Array:
+        zeros = self.empty(shape, dtype)
+        return zeros + value if value else zeros
+
+    def copy(self, array: Array) -> Array:
+        # The extension may change the original next, which JAX would not know to wait for.
+        return array.copy().block_until_ready()
+
+    def stable_order(self, values: Array) -> Array:
+        return jnp.argsort(values, stable=True)
+
+    def put(self, array: Array, indices: Array, values: Array) -> Array:
+        return array.at[indices].set(values)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _place_on, (self._device.platform, self._device.id)
+
 
 _places: dict[jax.Device, Place] = {}
 
@@ -59,6 +93,11 @@ def locate(name: str, array: Array) -> Place:
     if place is None:
         place = _places.setdefault(device, _JaxPlace(device, _ordinal(name, device)))
     return place
+
+
+def _place_on(platform: str, number: int) -> Place:
+    (device,) = (device for device in jax.devices(platform) if device.id == number)
+    return locate("a pickled array", jax.device_put(0, device))
 
 
 def _ordinal(name: str, device: jax.Device) -> int:

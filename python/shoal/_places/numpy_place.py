@@ -25,6 +25,23 @@ class _NumpyPlace(Place):
     def export(self, array: Array) -> object:
         return array
 
+    def stable_order(self, values: Array) -> Array:
+        # NumPy's stable sort of wide integers is several times slower than its unstable one, which
+        # gives the same order when each value carries its index in its low bits.
+        if values.dtype.kind == "i" and values.size:
+            lowest, index_bits = int(values.min()), values.size.bit_length()
+            if (int(values.max()) - lowest).bit_length() + index_bits < 64:
+                tagged = np.subtract(values, lowest, dtype="int64")
+                tagged <<= index_bits
+                tagged |= np.arange(values.size)
+                tagged.sort()
+                tagged &= (1 << index_bits) - 1
+                return tagged
+        return super().stable_order(values)
+
+    def __reduce__(self) -> str:
+        return "HOST"
+
 
 def _is_addressable(array: Array) -> bool:
     """Whether the entries are native numbers, a whole number of entries apart."""

@@ -1,6 +1,8 @@
 """What the package needs from an array library."""
 
 from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
+from types import ModuleType
 
 import numpy as np
 
@@ -9,6 +11,9 @@ from .._types import Array, Shape
 
 class Place(ABC):
     """One library on one device. There is one object for each, so `is` compares them."""
+
+    # For the functions that all four libraries spell as NumPy does. Call them within `scope()`.
+    xp: ModuleType = np
 
     def __init__(self, description: str, device: int = -1) -> None:
         self._description = description
@@ -73,7 +78,47 @@ class Place(ABC):
         return np.asarray(array)
 
     def from_numpy(self, array: Array) -> Array:
-        """A host array of this library."""
+        """A copy of a NumPy array on this device, or the array itself if that is where it is."""
+        return array
+
+    def download(self, array: Array) -> Array:
+        """A NumPy array, which may share the memory. It waits for a GPU."""
+        return np.asarray(array)
+
+    def is_capturing(self) -> bool:
+        """Whether `stream()` is being recorded in a CUDA graph."""
+        return False
+
+    def scope(self) -> AbstractContextManager[object]:
+        """Within it the library works on this device, at full precision, with 64-bit dtypes.
+
+        `xp` and the methods below need it.
+        """
+        return nullcontext()
+
+    def full(self, shape: Shape, dtype: str, value: float) -> Array:
+        """`empty`, with one value in every entry."""
+        return self.xp.full(shape, value, dtype)
+
+    def copy(self, array: Array) -> Array:
+        """A copy for the extension to change."""
+        return array.copy()
+
+    def arange(self, count: int) -> Array:
+        """0 to `count - 1`, as int64."""
+        return self.xp.arange(count, dtype="int64")
+
+    def nonzero(self, mask: Array) -> Array:
+        """The indices of a vector's true entries, as int64. It waits for a GPU."""
+        return self.xp.flatnonzero(mask)
+
+    def stable_order(self, values: Array) -> Array:
+        """The indices that sort a vector and leave equal entries in order, as int64."""
+        return self.xp.argsort(values, kind="stable")
+
+    def put(self, array: Array, indices: Array, values: Array) -> Array:
+        """The array after `array[indices] = values`, in place where the library allows."""
+        array[indices] = values
         return array
 
 

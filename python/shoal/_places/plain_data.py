@@ -10,8 +10,7 @@ from .._types import Array, ArrayLike
 def to_double(name: str, value: ArrayLike, keep_integers: bool = False) -> Array:
     """A NumPy array of float64 or complex128, or of integers if they are to be kept."""
     refuse_masked(name, value)
-    pandas = sys.modules.get("pandas")
-    if pandas and isinstance(value, pandas.DataFrame | pandas.Series) and not keep_integers:
+    if is_pandas(value, "DataFrame", "Series") and not keep_integers:
         return _from_pandas(name, value)
     try:
         array = np.asarray(value)
@@ -30,12 +29,41 @@ def to_double(name: str, value: ArrayLike, keep_integers: bool = False) -> Array
     return array.astype("complex128" if kind == "c" else "float64", copy=False)
 
 
+def is_pandas(value: object, *class_names: str) -> bool:
+    """Whether the value is of one of those classes, without importing pandas."""
+    pandas = sys.modules.get("pandas")
+    return any(isinstance(value, getattr(pandas, name, ())) for name in class_names)
+
+
+def has_masked_entries(value: object) -> bool:
+    """Whether the value is a masked array that hides something."""
+    masked = sys.modules.get("numpy.ma")
+    return bool(masked and isinstance(value, masked.MaskedArray) and masked.is_masked(value))
+
+
+def missing_as_nan(value: ArrayLike) -> ArrayLike:
+    """The value with NaN for each masked entry, and for each None in a list."""
+    if isinstance(value, list | tuple):
+        return [
+            item
+            if isinstance(item, float | int)
+            else np.nan
+            if item is None
+            else missing_as_nan(item)
+            for item in value
+        ]
+    if has_masked_entries(value):
+        return (
+            np.where(value.mask, np.nan, value.data) if value.dtype.kind in "biufc" else value.data
+        )
+    return value
+
+
 def refuse_masked(name: str, value: ArrayLike) -> None:
     """Raises for masked entries, which a conversion would silently uncover."""
-    masked = sys.modules.get("numpy.ma")
-    if masked is None:
+    if "numpy.ma" not in sys.modules:
         return
-    if isinstance(value, masked.MaskedArray) and masked.is_masked(value):
+    if has_masked_entries(value):
         raise ValueError(f"{name} has masked entries; expected a value in every entry")
     if isinstance(value, list | tuple):
         for item in value:

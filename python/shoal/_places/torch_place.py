@@ -1,5 +1,7 @@
 """PyTorch tensors."""
 
+from contextlib import AbstractContextManager
+
 import torch
 from torch.autograd.forward_ad import unpack_dual
 from torch.utils.dlpack import to_dlpack
@@ -30,6 +32,8 @@ def _is_being_traced() -> bool:
 
 
 class _TorchPlace(Place):
+    xp = torch
+
     def __init__(self, device: torch.device) -> None:
         ordinal = device.index if device.type == "cuda" else -1
         super().__init__(f"a PyTorch tensor on {device}", ordinal)
@@ -87,7 +91,38 @@ class _TorchPlace(Place):
         return array.numpy()
 
     def from_numpy(self, array: Array) -> Array:
-        return torch.from_numpy(array.copy())
+        return torch.from_numpy(array.copy()).to(self._device)
+
+    def download(self, array: Array) -> Array:
+        return array.numpy(force=True)
+
+    def is_capturing(self) -> bool:
+        if not self.on_gpu:
+            return False
+        with torch.cuda.device(self._device):
+            return bool(torch.cuda.is_current_stream_capturing())
+
+    def scope(self) -> AbstractContextManager[object]:
+        exact: AbstractContextManager[object] = torch.autocast(self._device.type, enabled=False)
+        return exact
+
+    def full(self, shape: Shape, dtype: str, value: float) -> Array:
+        return torch.full(shape, value, dtype=_DTYPES[dtype], device=self._device)
+
+    def copy(self, array: Array) -> Array:
+        return array.clone()
+
+    def arange(self, count: int) -> Array:
+        return torch.arange(count, device=self._device)
+
+    def nonzero(self, mask: Array) -> Array:
+        return mask.nonzero().flatten()
+
+    def stable_order(self, values: Array) -> Array:
+        return values.argsort(stable=True)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _place_on, (self._device,)
 
 
 _places: dict[torch.device, Place] = {}
@@ -100,5 +135,9 @@ def locate(name: str, tensor: Array) -> Place:
     if place is None:
         if device.type not in ("cpu", "cuda") or (device.type == "cuda" and torch.version.hip):
             raise ValueError(f"{name} is on {device}; expected the CPU or an NVIDIA GPU")
-        place = _places.setdefault(device, _TorchPlace(device))
+        place = _place_on(device)
     return place
+
+
+def _place_on(device: torch.device) -> Place:
+    return _places.setdefault(device, _TorchPlace(device))
