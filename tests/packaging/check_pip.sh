@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: check_pip.sh PYTHON, a Python that has the `build` package.
 # Installs the package into fresh environments, from a wheel and from the last commit by its git
-# URL, and solves a batch with each.
+# URL, and with each solves a batch and runs the command.
 set -euo pipefail
 python=$(realpath --no-symlinks "$1")
 source=$(realpath "$(dirname "$0")/../..")

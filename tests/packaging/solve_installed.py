@@ -1,6 +1,8 @@
-"""Checks an installed package: its files, its version, and the solution of a batch."""
+"""Checks an installed package: its files, its version, the solution of a batch, and its command."""
 
+import subprocess
 import sys
+import tempfile
 from importlib import metadata
 from pathlib import Path
 
@@ -20,3 +22,14 @@ x, statuses = shoal.solve(a, expected @ a.T, vector=True, return_status=True)
 np.testing.assert_allclose(x, expected, atol=1e-11)
 assert (statuses == shoal.Status.ok).all()
 print(f"shoal {shoal.__version__} solved {len(x)} problems")
+
+with tempfile.TemporaryDirectory() as folder:
+    table, plot = Path(folder, "table.csv"), Path(folder, "fits.png")
+    table.write_text("site;x;y\n007;0;1,5\n007;1;3\n007;2;6,5\n")
+    command = [Path(sys.prefix, "bin", "shoal"), "regress", table, "--plot", plot]
+    printed = subprocess.check_output([*command, "--y", "y", "--x", "x", "--by", "site"], text=True)
+    assert plot.read_bytes().startswith(b"\x89PNG")
+key, term, estimate, *_ = printed.splitlines()[-1].split(",")
+assert (key, term) == ("007", "x"), printed
+np.testing.assert_allclose(float(estimate), 2.5)
+print("the shoal command fitted a table")

@@ -1,0 +1,7 @@
+"""`python -m shoal` is the `shoal` command."""
+
+import sys
+
+from ._cli import main
+
+sys.exit(main())
