@@ -11,14 +11,6 @@ namespace {
 
 constexpr index_t most_one_by_one = 16;
 
-/// Returns the copy bandwidth.
-double begin(const std::string& suite, report& out) {
-  const double bandwidth = copy_bandwidth();
-  out.begin(suite,
-            name(gpu{}) + ", copying at " + std::to_string(std::lround(bandwidth / 1e6)) + " GB/s");
-  return bandwidth;
-}
-
 /// NaN where a route does not apply, or where it would take far longer than the others.
 double time_route(const workload& work, gpu_workload& data, detail::route way) {
   using detail::route;
@@ -38,9 +30,16 @@ double time_route(const workload& work, gpu_workload& data, detail::route way) {
 
 }  // namespace
 
+double begin_on_gpu(const std::string& suite, report& out) {
+  const double bandwidth = copy_bandwidth();
+  out.begin(suite,
+            name(gpu{}) + ", copying at " + std::to_string(std::lround(bandwidth / 1e6)) + " GB/s");
+  return bandwidth;
+}
+
 void run_routes(const std::vector<row>& rows, report& out) {
   using detail::route;
-  const double bandwidth = begin("routes", out);
+  const double bandwidth = begin_on_gpu("routes", out);
   for (const row& r : rows) {
     const workload work(r);
     gpu_workload data(work);
@@ -62,7 +61,7 @@ void run_routes(const std::vector<row>& rows, report& out) {
 }
 
 void run_gpu(const std::vector<row>& rows, report& out) {
-  const double bandwidth = begin("gpu", out);
+  const double bandwidth = begin_on_gpu("gpu", out);
   for (const row& r : rows) {
     const workload work(r);
     gpu_workload data(work);

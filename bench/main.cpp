@@ -18,8 +18,8 @@ constexpr const char* usage = R"(Usage: shoal-bench [options]
 
 Times Shoal, the vendor's routine and the memory floor in one run, and checks every result.
 
-  --suite NAME    gpu, routes (large sizes), cpu, latency or first-call; may be repeated. The
-                  default is gpu, or cpu when there is no GPU
+  --suite NAME    gpu, routes (large sizes), cpu, regress, regress-cpu, latency or first-call; may
+                  be repeated. The default is gpu, or cpu when there is no GPU
   --filter REGEX  only the rows whose name matches, such as 'lstsq f32.*col'
   --shape SHAPE   this shape in place of the built-in rows, such as solve_spd,f32,20 or
                   lstsq,f64,100x10,4 (four right-hand sides) or solve,f64,900@2 (a batch of two);
@@ -68,9 +68,10 @@ options parse(int argc, char** argv) {
       for (const row& r : custom_rows(value)) chosen.shapes.push_back(r);
     }
     if (code == 's') {
-      if (!std::regex_match(value, std::regex("gpu|routes|cpu|latency|first-call"))) {
+      if (!std::regex_match(value,
+                            std::regex("gpu|routes|cpu|regress|regress-cpu|latency|first-call"))) {
         throw error("--suite is \"" + value +
-                    "\"; expected gpu, routes, cpu, latency or first-call");
+                    "\"; expected gpu, routes, cpu, regress, regress-cpu, latency or first-call");
       }
       chosen.suites.push_back(value);
     }
@@ -85,16 +86,24 @@ options parse(int argc, char** argv) {
     chosen.suites.emplace_back(gpu_available() ? "gpu" : "cpu");
   }
   if (!chosen.table.empty()) chosen.suites.emplace_back("tune");
-  for (const std::string& suite : chosen.suites) chosen.rows(suite);
+  for (const std::string& suite : chosen.suites) {
+    if (!suite.starts_with("regress")) {
+      chosen.rows(suite);
+    } else if (!names_a_regression(chosen.filter)) {
+      throw error("--filter matches no row");
+    }
+  }
   return chosen;
 }
 
 void run(const std::string& suite, const options& chosen, report& out) {
   if (suite == "cpu") return run_cpu(chosen.rows(suite), out);
+  if (suite == "regress-cpu") return run_cpu_regressions(chosen.filter, out);
   synchronize(gpu{});  // Says why, if there is no GPU.
 #if defined(SHOAL_HAS_CUDA)
   if (suite == "gpu") run_gpu(chosen.rows(suite), out);
   if (suite == "routes") run_routes(chosen.rows(suite), out);
+  if (suite == "regress") run_gpu_regressions(chosen.filter, out);
   if (suite == "latency") run_latency(out);
   if (suite == "first-call") run_first_call(chosen.rows(suite), out);
   if (suite == "tune") tune(chosen.rows(suite), chosen.table, out);

@@ -1,15 +1,23 @@
 // The benchmark's tables. Each checks every result, and throws on a wrong one.
 #pragma once
 
+#include <regex>
+
 #include "report.hpp"
 #include "rows.hpp"
 
 namespace shoal::bench {
 
 void run_cpu(const std::vector<row>& rows, report& out);
+/// Starts a table with the GPU and its copy bandwidth, which it returns.
+double begin_on_gpu(const std::string& suite, report& out);
 void run_gpu(const std::vector<row>& rows, report& out);
 /// Shoal by each route, beside the faster of the vendor's batched and single routines.
 void run_routes(const std::vector<row>& rows, report& out);
+
+bool names_a_regression(const std::regex& filter);
+void run_cpu_regressions(const std::regex& filter, report& out);
+void run_gpu_regressions(const std::regex& filter, report& out);
 
 /// One 6 x 6 SPD solve in double precision, inside a kernel and as a host call.
 void run_latency(report& out);

@@ -16,13 +16,15 @@ file(CONFIGURE OUTPUT generated/user_kernel_text.hpp @ONLY CONTENT
 
 set(support
   support/backend.cpp support/batched_backends.cpp support/emulator.cpp support/fiber.cpp
-  support/fixture.cpp support/in_kernel_backends.cpp support/least_squares.cpp)
+  support/fixture.cpp support/in_kernel_backends.cpp support/least_squares.cpp
+  support/emulated_steps.cpp)
 add_executable(shoal-tests ${support}
   core/drivers_test.cpp core/group_test.cpp core/view_test.cpp
   routines/condition_test.cpp routines/hard_inputs_test.cpp routines/orthogonal_test.cpp
   routines/pivoting_test.cpp routines/shared_matrix_test.cpp routines/square_test.cpp
   host/any_size_test.cpp host/arguments_test.cpp host/cpu_test.cpp host/large_test.cpp
-  host/real_data_test.cpp)
+  host/real_data_test.cpp support/regression.cpp
+  regression/batched_test.cpp regression/host_test.cpp regression/in_kernel_test.cpp)
 target_include_directories(shoal-tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(shoal-tests PRIVATE shoal shoal_reference Boost::context Eigen3::Eigen
                       GTest::gtest_main)
@@ -80,7 +82,8 @@ endfunction()
 set(gpu_tests gpu_*:*/gpu*)
 set(left_out ${gpu_tests})
 if(SHOAL_SANITIZED_SUITE)
-  string(APPEND left_out :real_data.a_cubic_surface_* :large.rounding_does_not_build_up_over_*)
+  string(APPEND left_out :real_data.a_cubic_surface_* :large.rounding_does_not_build_up_over_*
+         :large_regression.builds_up_no_rounding_*)
 endif()
 shoal_add_shards(host 7 -${left_out})
 if(SHOAL_HAS_CUDA)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: check_bench.sh SHOAL_BENCH
-# Runs one row of the benchmark and its refusals. No time is judged.
+# Runs two rows of the benchmark and its refusals. No time is judged.
 set -euo pipefail
 bench=$1
 folder=$(mktemp -d)
@@ -10,6 +10,8 @@ trap 'rm -rf "$folder"' EXIT
 test "$(grep -c '^solve_spd' "$folder/table")" = 1
 grep -q '"solve_spd f64 6 col"' "$folder/out.json"
 grep -q '"lapack_ns": [0-9]' "$folder/out.json"
+"$bench" --suite regress-cpu --filter groups | tee "$folder/table"
+test "$(grep -c '^regress f64' "$folder/table")" = 1
 
 refuses() {
   local words=$1 code=0

@@ -50,14 +50,12 @@ SHOAL_FN int invert_independent(const Mesh& mesh, const Tile& r, Tile& inverse, 
   return rank;
 }
 
-/// Whether a lane's row slot belongs to a column that was kept.
-template <class Mesh, class Tile>
-SHOAL_FN bool is_kept(const Mesh& mesh, const Tile& inverse, int slot) {
-  bool kept = false;
-  for_each_col_slot(inverse, [&](int c) {
-    kept = kept || (c / Mesh::height == slot && c == mesh.row(slot) && inverse(slot, c) != 0);
-  });
-  return kept;
+/// Whether a lane's row slot holds anything but zeros. Of the inverse: whether its column was kept.
+template <class Tile>
+SHOAL_FN bool is_filled(const Tile& t, int slot) {
+  bool filled = false;
+  for_each_col_slot(t, [&](int c) { filled = filled || t(slot, c) != 0; });
+  return filled;
 }
 
 /// Takes the dependent columns out of a factor, whose rows for them become zero, and returns the
@@ -75,9 +73,8 @@ SHOAL_FN int select_columns(const Mesh& mesh, Factor& factor, Tile& inverse, T t
     int first = n;
     SHOAL_UNROLL
     for (int s = inverse.row_slots() - 1; s >= 0; --s) {
-      bool filled = factor.c(s, 0) != 0;
-      for_each_col_slot(inverse, [&](int c) { filled = filled || factor.r(s, c) != 0; });
-      if (sound && filled && !is_kept(mesh, inverse, s)) first = mesh.row(s);
+      const bool left = is_filled(factor.r, s) || is_filled(factor.c, s);
+      if (sound && left && !is_filled(inverse, s)) first = mesh.row(s);
     }
     first = -mesh.column_max(-first);
     if (!mesh.group.vote(first < n)) break;

@@ -178,7 +178,7 @@ class regression_model {
   SHOAL_FN void find_coefficients(const Mesh& mesh, Space space) {
     SHOAL_UNROLL
     for (int s = 0; s < root_.row_slots(); ++s) {
-      kept_[s] = is_kept(mesh, root_, s) ? 1 : 0;
+      kept_[s] = is_filled(root_, s) ? 1 : 0;
       exponents_[s] = 0;
     }
     for_each_col_slot(root_, [&](int c) {
