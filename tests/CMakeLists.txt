@@ -51,8 +51,8 @@ endforeach()
 
 if(SHOAL_HAS_CUDA)
   target_sources(shoal-tests PRIVATE cuda/check_test.cpp cuda/compile_test.cpp
-    cuda/disk_cache_test.cpp cuda/memory_test.cpp cuda/nvcc_test.cu cuda/steps_test.cpp
-    cuda/streams_test.cpp    ../bench/rows.cpp)
+    cuda/disk_cache_test.cpp cuda/memory_test.cpp cuda/nvcc_test.cu cuda/regression_test.cpp
+    cuda/steps_test.cpp cuda/streams_test.cpp ../bench/rows.cpp)
   target_include_directories(shoal-tests PRIVATE ../bench)
   set_source_files_properties(cuda/compile_test.cpp PROPERTIES COMPILE_DEFINITIONS
     "SHOAL_NVCC=\"${CMAKE_CUDA_COMPILER}\";SHOAL_INCLUDE_DIR=\"${PROJECT_SOURCE_DIR}/include\"")

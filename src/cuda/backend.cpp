@@ -42,7 +42,8 @@ void describe(facts& found) {
   const auto loaded = [](const std::string& failure) {
     return failure.empty() ? "found" : failure;
   };
-  attempt("GPU", [] { return name(gpu{}); });
+  const std::string& no_driver = load_attempt<driver_api>::once().failure;
+  attempt("GPU", [&] { return no_driver.empty() ? name(gpu{}) : "none: " + no_driver; });
   attempt("NVRTC", [] { return "found, version " + compiler_version(); });
   found.emplace_back("cuBLAS", loaded(load_attempt<cublas_api>::once().failure));
   found.emplace_back("cuSOLVER", loaded(load_attempt<cusolver_api>::once().failure));

@@ -54,8 +54,7 @@ class engine final : public staged::engine {
     if (!runs()) return;
 
     const device_limits& device = loaded_.device();
-    const index_t group_bytes =
-        !work.sizes.empty() && work.sizes.front() > 0 ? 0 : work.group_bytes;
+    const index_t group_bytes = work.needs_workspace() ? work.group_bytes : 0;
     const index_t block_bytes = group_bytes * (spec.threads / spec.lanes);
     const bool shared = block_bytes + index_t{sizeof(block_scratch)} <= device.shared_bytes;
     index_t blocks =

@@ -8,14 +8,23 @@ namespace shoal::detail::staged {
 namespace {
 
 constexpr index_t most_coefficients_in_registers = 16;
-/// Each for the inverses of the problems in flight and for a recording, and twice for workspaces.
-constexpr index_t spare_bytes = index_t{15} << 20;
+/// A call may take 64 MiB and a tenth of its operands' bytes. The inverses in flight, the slots and
+/// a recording each get this and some of the tenth, and the workspaces twice this.
+constexpr index_t spare_bytes = index_t{12} << 20;
 constexpr index_t most_row_workers = 8192;
+
+index_t data_bytes(const regression_job& work) {
+  const partition& rows = work.data.rows;
+  const index_t tables = rows.grouped ? 1 : rows.problems;
+  const index_t columns = greater<index_t>(work.data.n - 1, 0) * (work.shares_design ? 1 : tables);
+  return rows.rows * (columns + tables) * bytes_of(work.type);
+}
 
 /// Which kernel reads the rows.
 struct variant {
   index_t cols = 0;  ///< 0 for the one with a workspace.
   int lanes = warp_size;
+  scalar_type works_in = scalar_type::f64;
 };
 
 class regression {
@@ -28,7 +37,7 @@ class regression {
 
   void regress() {
     regression_outputs out = work_.out;
-    if (rows().has_short()) share_design(short_variant(), false);
+    if (rows().has_short()) share_design(short_variant());
     const problem_factors roots = build_tree(segment_rows::of_slots, out);
     problem_factors middles{};
     if (work_.robust) {
@@ -55,8 +64,8 @@ class regression {
 
   void add_rows() {
     if (rows().has_short()) {
-      const variant kernel = short_variant();
-      share_design(kernel, true);
+      const variant kernel = variant_for(rows().problems, scalar_type::f64);
+      share_design(kernel);
       launch_teams(factor_segments<>{{data_}, segment_rows::of_short_problems, work_.factors, {}},
                    kernel, rows().problems, data_.recording_bytes > 0);
     }
@@ -83,9 +92,7 @@ class regression {
   }
 
   void launch(any_step erased, index_t tasks) {
-    const index_t entries =
-        rows().rows * (rows().grouped || work_.shares_design ? 1 : rows().problems) * data_.n;
-    erased.most_workspace_bytes = 2 * spare_bytes + entries * bytes_of(work_.type) / 40;
+    erased.most_workspace_bytes = 2 * spare_bytes + data_bytes(work_) / 40;
     if (tasks > 0) on_.launch(erased, tasks);
   }
   /// For a step that reads neither data nor results.
@@ -106,20 +113,22 @@ class regression {
   template <class Step>
   void launch_teams(const Step& step, variant kernel, index_t count, bool flag) {
     any_step erased = erase(step);
-    if (kernel.cols > 0) {
-      erased.sizes = {kernel.cols, kernel.lanes, flag ? 1 : 0};
-      erased.most_registers = kernel.cols <= 8 ? 168 : 0;
-    }
+    erased.sizes = {kernel.cols, kernel.lanes, flag || kernel.cols == 0 ? 1 : 0};
+    // Wider kernels would spill.
+    if (kernel.cols > 0 && kernel.cols * bytes_of(kernel.works_in) <= 40)
+      erased.most_registers = 168;
     launch(erased, ceil_div(count, warp_size / kernel.lanes));
   }
 
-  variant variant_for(index_t teams) const {
+  variant variant_for(index_t teams, scalar_type works_in) const {
     const bool fits = data_.n > 0 && data_.n <= most_coefficients_in_registers;
     if (!fits || work_.most_team_lanes == 0) return {};
-    return {data_.n, std::min(team_lanes(data_.n, teams), work_.most_team_lanes)};
+    return {data_.n, std::min(team_lanes(data_.n, teams), work_.most_team_lanes), works_in};
   }
   /// Both passes of a robust fit take one kernel, so that they keep the same columns.
-  variant short_variant() const { return work_.robust ? variant{} : variant_for(rows().problems); }
+  variant short_variant() const {
+    return work_.robust ? variant{} : variant_for(rows().problems, work_.type);
+  }
 
   void find_groups() {
     partition& groups = data_.rows;
@@ -132,19 +141,18 @@ class regression {
   }
 
   /// Records a shared design for the given kernel, unless that would take too much memory.
-  void share_design(variant kernel, bool in_double) {
+  void share_design(variant kernel) {
     if (!work_.shares_design || rows().rows == 0) return;
-    in_double = in_double || kernel.cols == 0;
-    const index_t bytes = in_double ? index_t{sizeof(double)} : bytes_of(work_.type);
+    const index_t bytes = bytes_of(kernel.works_in);
     const index_t height =
         regression_block_rows(kernel.lanes, kernel.cols > 0 ? kernel.cols : unbounded, bytes);
     const index_t each =
         recording_size(std::min(rows().rows, rows().segment), data_.n, height) * bytes;
-    const index_t responses = rows().problems * rows().rows * bytes_of(work_.type);
-    if (each * rows().windows() > spare_bytes + responses / 20) return;
+    if (each * rows().windows() > spare_bytes + data_bytes(work_) / 30) return;
     data_.recording_bytes = each;
     data_.recordings = allocate<unsigned char>(each * rows().windows());
-    launch_teams(record_design<>{{data_}}, kernel, rows().windows(), in_double);
+    launch_teams(record_design<>{{data_}}, kernel, rows().windows(),
+                 kernel.works_in == scalar_type::f64);
   }
 
   /// Leaves the factor of each long problem in the slot of its first segment.
@@ -153,8 +161,8 @@ class regression {
     const index_t size = factor_size(data_.n);
     const operand slots{allocate<double>(rows().slots() * size), size, 1, 0};
     const bool plain = takes == segment_rows::of_slots;
-    const variant kernel = plain ? variant_for(rows().slots()) : variant{};
-    if (plain) share_design(kernel, true);
+    const variant kernel = plain ? variant_for(rows().slots(), scalar_type::f64) : variant{};
+    if (plain) share_design(kernel);
     launch_teams(factor_segments<>{{data_}, takes, slots, out}, kernel, rows().slots(),
                  data_.recording_bytes > 0);
     for (index_t spacing = 1; spacing < rows().windows(); spacing *= merge_segments::fan_in) {
@@ -190,11 +198,8 @@ class regression {
   std::vector<std::shared_ptr<void>> memory_;
 };
 
-}  // namespace
-
-void run(runner& on, const regression_job& work) {
+void run_wave(runner& on, const regression_job& work) {
   using enum regression_job::call;
-  if (work.data.rows.problems == 0) return;
   regression steps(on, work);
   switch (work.what) {
     case regress:
@@ -205,6 +210,40 @@ void run(runner& on, const regression_job& work) {
       return steps.merge({work.others, false});
     case solve_factors:
       return steps.solve();
+  }
+}
+
+/// Problems [first, first + count) of a job without groups.
+regression_job part_of(regression_job work, index_t first, index_t count) {
+  const auto skip = [&](operand& o, index_t bytes) {
+    if (o.data != nullptr) o.data = static_cast<char*>(o.data) + first * o.batch_stride * bytes;
+  };
+  regression_outputs& out = work.out;
+  for (operand& o : out.terms) skip(o, bytes_of(work.type));
+  for (operand* o : {&work.data.x, &work.data.y, &work.data.weights, &out.cov, &out.r2, &out.adj_r2,
+                     &out.f, &out.rss, &work.fitted, &work.resid, &work.leverage}) {
+    skip(*o, bytes_of(work.type));
+  }
+  skip(work.factors, sizeof(double));
+  const auto skip_lists = [&](auto*&... lists) { ((lists += lists != nullptr ? first : 0), ...); };
+  skip_lists(out.nobs, out.df_resid, out.ranks, out.statuses);
+  work.data.rows.problems = count;
+  return work;
+}
+
+}  // namespace
+
+void run(runner& on, const regression_job& work) {
+  const partition& rows = work.data.rows;
+  if (rows.problems == 0) return;
+  if (rows.grouped || !rows.has_long()) return run_wave(on, work);
+
+  // The slots of long responses to a shared design can outweigh the responses.
+  const index_t each = rows.windows() * factor_size(work.data.n) * (work.robust ? 16 : 8);
+  const index_t most = greater<index_t>((spare_bytes + data_bytes(work) / 25) / each, 1);
+  const index_t size = ceil_div(rows.problems, ceil_div(rows.problems, most));
+  for (index_t first = 0; first < rows.problems; first += size) {
+    run_wave(on, part_of(work, first, lesser(size, rows.problems - first)));
   }
 }
 

@@ -25,6 +25,8 @@ struct any_step {
   int most_registers = 0;  ///< For a thread of the GPU; 0 leaves it to the compiler.
   /// Of global memory, for all groups together, unless one block alone needs more.
   index_t most_workspace_bytes = unbounded;
+
+  bool needs_workspace() const { return sizes.empty() || sizes.front() == 0; }
 };
 
 /// On the GPU every call only queues work.

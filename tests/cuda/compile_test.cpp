@@ -8,6 +8,7 @@
 #include "cuda/schedule.hpp"
 #include "reference/temporary_folder.hpp"
 #include "rows.hpp"
+#include "support/assembler_report.hpp"
 #include "support/errors.hpp"
 #include "support/fixture.hpp"
 #include "support/scopes.hpp"
@@ -26,8 +27,6 @@ namespace {
 using namespace detail::cuda;
 using bench::row;
 
-constexpr int most_local_bytes = 64;
-
 /// What the back end would run for a row, on a GPU with the least shared memory of its kind.
 schedule schedule_for(const row& r, int architecture) {
   const auto view = [&](scalar_type type, index_t rows, index_t cols) {
@@ -40,17 +39,6 @@ schedule schedule_for(const row& r, int architecture) {
   if (is_qr(r.what)) at = {at.a, {}, view(r.type, r.m, p), view(r.type, p, r.n)};
   const detail::job work = make_job(r.what, at);
   return {work, {architecture, 40, 64 << 10}, register_plan(work, architecture)};
-}
-
-/// The stack frame in the assembler's report: spills, and arrays that missed the registers.
-int local_bytes(const std::string& report) {
-  std::smatch found;
-  EXPECT_EQ(report.find("warning"), std::string::npos) << report;
-  if (std::regex_search(report, found, std::regex("([0-9]+) bytes stack frame"))) {
-    return std::stoi(found[1]);
-  }
-  ADD_FAILURE() << "no resource report in: " << report;
-  return 0;
 }
 
 std::string nvcc_report(const std::string& source) {

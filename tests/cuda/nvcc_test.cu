@@ -50,6 +50,23 @@ __global__ void fit_in_a_block(int rows, double* line, lstsq_result* result) {
   }
 }
 
+/// Each of two warps fits y = 3 + 2 t to half of the rows that it generates, and the first merges.
+__global__ void fit_generated_rows(index_t rows, double* line, regression_summary* summary) {
+  __shared__ double other[factor_size(2)];
+  const int half = threadIdx.x / warp::size;
+  running_regression fit(warp{}, fixed<2>{});
+  fit.add(rows / 2, [&](index_t i) {
+    const double t = 2 * i + half;
+    return observation<1>{{t}, 3 + 2 * t};
+  });
+  if (half == 1) fit.save(other);
+  __syncthreads();
+  if (half == 1) return;
+  fit.merge(other);
+  const regression_summary found = fit.solve(regression_terms<double>{line});
+  if (threadIdx.x == 0) *summary = found;
+}
+
 class gpu_nvcc : public on_gpu {};
 
 TEST_F(gpu_nvcc, adapts_cooperative_groups_mdspan_and_complex) {
@@ -69,6 +86,16 @@ TEST_F(gpu_nvcc, fits_in_shared_memory) {
   EXPECT_EQ(to_host(result)[0].rank, 2);
   EXPECT_NEAR(to_host(line)[0], 3, 1e-12);
   EXPECT_NEAR(to_host(line)[1], 2, 1e-12);
+}
+
+TEST_F(gpu_nvcc, fits_rows_that_are_never_stored) {
+  device_array<double> line(gpu{}, 2);
+  device_array<regression_summary> summary(gpu{}, 1);
+  fit_generated_rows<<<1, 64>>>(10000, line.data(), summary.data());
+  check(cudaGetLastError());
+  EXPECT_EQ(to_host(summary)[0].nobs, 10000);
+  EXPECT_NEAR(to_host(line)[0], 3, 1e-10);
+  EXPECT_NEAR(to_host(line)[1], 2, 1e-13);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <latch>
 #include <mutex>
+#include <numeric>
 #include <thread>
 
 #include "reference/scoped_setting.hpp"
@@ -55,14 +56,15 @@ class pipeline {
  public:
   pipeline(gpu on, routine what, index_t n, index_t k, index_t count = 5, index_t m = 0)
       : on_(on), what_(what), m_(std::max(m, n)), n_(n), k_(k), count_(count) {
-    std::vector<double> diagonal(m_ * n);
-    for (index_t i = 0; i < n; ++i) diagonal[i * (n + 1)] = 2;
+    // Each problem has its own matrix, because a shared one takes another route.
+    std::vector<double> diagonal(count * m_ * n);
+    for (index_t i = 0; i < count * n; ++i) diagonal[i / n * m_ * n + i % n * (n + 1)] = 2;
     a_ = to_device(on, diagonal);
     synchronize(on);
   }
 
   void solve(executor where) {
-    const auto a = batch(a_, 1, m_, n_).repeated(count_);
+    const auto a = batch(a_, count_, m_, n_);
     const auto b = batch(b_, count_, m_, k_);
     const auto x = batch(x_, count_, n_, k_);
     if (what_ == routine::solve_spd) return solve_spd(where, a, b, x, statuses_);
@@ -180,6 +182,40 @@ TEST_F(gpu_streams, are_captured_in_a_graph_and_replayed) {
   }
 }
 
+TEST_F(gpu_streams, capture_a_regression_whose_groups_change_between_replays) {
+  constexpr index_t m = 5000;
+  const stream s;
+  std::vector<double> numbers(m);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const auto y = to_device(s.on, numbers);
+  device_array<index_t> offsets(s.on, 3);
+  device_array<double> means(s.on, 2), leverage(s.on, m);
+  device_array<status> statuses(s.on, 2);
+  const auto fit = [&](executor where) {
+    regress(where, {.x = batch(y, 1, m, 0), .y = batch(y, 1, m), .offsets = offsets},
+            {.coef = batch(means, 2, 1), .leverage = batch(leverage, 1, m), .statuses = statuses},
+            {}, standard_errors::hc1);
+  };
+  fit(prepare(s.on));
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t replay = nullptr;
+  check(cudaStreamBeginCapture(s.on.stream, cudaStreamCaptureModeGlobal));
+  fit(s.on);
+  check(cudaStreamEndCapture(s.on.stream, &graph));
+  check(cudaGraphInstantiate(&replay, graph));
+  for (const index_t cut : {11, 2501, 4991}) {
+    const std::vector<index_t> ends{0, cut, m};
+    upload(s.on, ends, offsets);
+    check(cudaGraphLaunch(replay, s.on.stream));
+    synchronize(s.on);
+    EXPECT_NEAR(2 * to_host(means)[0], cut - 1, 1e-9);
+    EXPECT_NEAR(2 * to_host(means)[1], cut + m - 1, 1e-9);
+    EXPECT_NEAR(to_host(leverage)[0] * static_cast<double>(cut), 1, 1e-12);
+  }
+  check(cudaGraphExecDestroy(replay));
+  check(cudaGraphDestroy(graph));
+}
+
 TEST_F(gpu_streams, prepare_compiles_what_the_call_will_need_and_runs_nothing) {
   const reference::temporary_folder folder;
   const reference::scoped_setting cache("SHOAL_CACHE_DIR", folder.path());
@@ -190,7 +226,7 @@ TEST_F(gpu_streams, prepare_compiles_what_the_call_will_need_and_runs_nothing) {
   pipeline work(s.on, routine::solve_spd, 14, 5);
   double* const none = nullptr;
   constexpr index_t count = 5;
-  solve_spd(prepare(s.on), batch(none, 1, 14, 14).repeated(count), batch(none, count, 14, 5),
+  solve_spd(prepare(s.on), batch(none, count, 14, 14), batch(none, count, 14, 5),
             batch(none, count, 14, 5), {});
   EXPECT_EQ(compiled(), 1);
   work.set_input(3);

@@ -51,7 +51,13 @@ TEST_P(regression, gives_robust_errors_and_ridge) {
 TEST_P(regression, shares_a_design_among_responses_with_and_without_holes) {
   for (const index_t m : {50, 200, 2100}) {
     fit_request asked{{make(m, 4, m == 50 ? 0 : 0.01, m == 200)}, arranged::shared};
-    for (int more = 0; more < 9; ++more) asked.tables.push_back(make(m, 4, 0, m == 200));
+    for (int more = 0; more < 9; ++more) {
+      table& next = asked.tables.emplace_back(make(m, 4, 0, m == 200));
+      for (index_t i = 0; i < m; ++i) {
+        const double x = asked.tables[0].x[more % 4][i];
+        if (!std::isnan(x)) next.y[i] = static_cast<float>(next.y[i] + x);
+      }
+    }
     asked.tables[2].y[m - 1] = asked.tables[5].y[0] = asked.tables[9].y[m / 2] = NAN;
     expect_textbook(asked);
 

@@ -99,6 +99,30 @@ TEST_P(large_regression, gives_each_of_many_groups_its_own_line_and_leverages) {
   }
 }
 
+TEST_P(large_regression, takes_long_responses_to_a_shared_design_in_waves) {
+  // Their slots would take 20 MB. Row i has a 1 in column i % n, and response g is g times that.
+  constexpr index_t count = 2200, m = 1056, n = 32;
+  std::vector<float> x(m * n), y(count * m);
+  for (index_t i = 0; i < m; ++i) {
+    x[i * n + i % n] = 1;
+    for (index_t g = 0; g < count; ++g) y[g * m + i] = static_cast<float>(g * (i % n));
+  }
+  y.back() = NAN;
+  placed<float> xs(where, x), ys(where, y), coef(where, count * n);
+  placed<index_t> nobs(where, count);
+  placed<status> statuses(where, count);
+  regress(where, {batch(xs.span(), 1, m, n).repeated(count), batch(ys.span(), count, m)},
+          {.coef = batch(coef.span(), count, n), .nobs = nobs.span(), .statuses = statuses.span()},
+          {.intercept = false});
+  EXPECT_EQ(std::ranges::count(statuses.fetch(), status::ok), count);
+  EXPECT_EQ(nobs.fetch().back(), m - 1);
+  const std::vector<float> got = coef.fetch();
+  for (index_t i = 0; i < count * n; ++i) {
+    const index_t expected = i / n * (i % n);
+    ASSERT_NEAR(got[i], expected, 1e-6) << i;
+  }
+}
+
 TEST_P(large_regression, builds_up_no_rounding_and_has_the_same_bits_on_any_threads) {
   constexpr index_t m = 40000000;
   std::vector<float> x(m), y(m);

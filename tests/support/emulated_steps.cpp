@@ -23,7 +23,7 @@ struct launcher {
     Step step{};
     std::memcpy(static_cast<void*>(&step), work.arguments, sizeof(Step));
     const index_t blocks = std::min<index_t>(problems * work.parts, 3);
-    const index_t bytes = work.sizes.empty() ? work.group_bytes : 0;
+    const index_t bytes = work.needs_workspace() ? work.group_bytes : 0;
     const auto memory = on.allocate(bytes);
     block_scratch scratch;
     const step_launch shape{problems, work.parts, nullptr, bytes};
@@ -42,7 +42,7 @@ struct launcher {
   bool typed() const {
     constexpr index_t cols = emulated_steps::team_cols;
     constexpr index_t lanes = emulated_steps::team_lanes;
-    if (work.sizes.empty()) {
+    if (work.needs_workspace()) {
       return as<record_design<>, T>() || as<fit_rows<>, T>() || as<factor_segments<>, T>() ||
              as<fit_factors, T>() || as<describe_rows, T>();
     }

@@ -21,6 +21,16 @@ SHOAL_FN Sum sum_slots(int first, int last, Add add) {
     for (int r = begin; r < end; ++r) sum = add(r, sum);
     return sum;
   };
+  if constexpr (!on_device && same<Column, slots<double, unbounded, 1>>) {
+    // A host thread keeps several sums going, which then need not wait for each other.
+    constexpr int ways = 8;
+    Sum sums[ways] = {};
+    for (; first + ways <= last; first += ways) {
+      for (int e = 0; e < ways; ++e) sums[e] = add(first + e, sums[e]);
+    }
+    for (int e = 0; e < ways / 2; ++e) sums[e] += sums[e + ways / 2];
+    return segment(first, last) + ((sums[0] + sums[2]) + (sums[1] + sums[3]));
+  }
   if constexpr (same<real_t<Sum>, float> && !Column::bounded) {
     if (last - first > float_segment_rows) {
       widened_t<Sum> total(0);

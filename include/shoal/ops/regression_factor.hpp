@@ -143,9 +143,8 @@ struct regression_factor {
   /// Scales a block's column, and returns what must multiply the factor's if the unit has grown.
   template <class Block>
   static SHOAL_FN T bring_to_unit(const Mesh& mesh, Block& block, int c, int& exponent) {
-    T size(0);
-    SHOAL_UNROLL
-    for (int r = 0; r < block.row_slots(); ++r) size += abs(block(r, c));
+    const T size = sum_slots<T, column<T, Mesh, typename Block::rows_type>>(
+        0, block.row_slots(), [&](int r, T sum) { return sum + abs(block(r, c)); });
     const int before = exponent;
     exponent = greater(before, mesh.column_max(bounded_exponent(size)));
     const T factor = power_of_two<T>(-exponent);

@@ -12,6 +12,7 @@ struct weighted_rows {
   static SHOAL_FN index_t settle(const Row& row, T& weight) {
     bool kept = weight == weight && weight != T(0) && row.y() == row.y();
     row.each_x([&](int /*j*/, T x) { kept = kept && x == x; });
+    if (!on_device && kept && weight == T(1)) return 1;
     if (!kept) weight = T(0);
     if (kept && weight != T(1)) weight = sqrt(weight);
     const auto weigh = [&](int /*j*/, T& entry) { entry = kept ? entry * weight : T(0); };

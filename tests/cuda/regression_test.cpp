@@ -1,0 +1,100 @@
+// The regression's kernels as the GPU would take them, with no GPU.
+#include <algorithm>
+#include <set>
+
+#include "batch/regress.hpp"
+#include "cuda/compiler.hpp"
+#include "cuda/kernel_spec.hpp"
+#include "support/assembler_report.hpp"
+#include "support/fixture.hpp"
+
+namespace shoal::testing {
+namespace {
+
+using namespace detail::cuda;
+
+/// Collects the kernels that it is asked to launch, and follows the memory in use.
+struct listener final : detail::staged::runner {
+  std::set<kernel_spec> kernels;
+  index_t bytes = 0, most_bytes = 0;
+
+  void launch(const detail::staged::any_step& work, index_t /*problems*/) override {
+    kernels.insert(step_kernel(work));
+    const bool works_in_memory = work.needs_workspace() && work.group_bytes > 0;
+    most_bytes = std::max(most_bytes, bytes + (works_in_memory ? work.most_workspace_bytes : 0));
+  }
+  std::shared_ptr<void> allocate(index_t size) override {
+    bytes += size;
+    return {nullptr, [this, size](void* /*none*/) { bytes -= size; }};
+  }
+  void clear(void* /*data*/, index_t /*bytes*/) override {}
+};
+
+enum class design { each, shared, groups };
+
+/// For groups, m counts all the rows. `everything` adds robust errors, leverages and `add_rows`.
+template <class T>
+listener listen(design how, index_t count, index_t m, index_t p, bool everything = false) {
+  T* const none = nullptr;
+  const std::vector<index_t> offsets(how == design::groups ? count + 1 : 0);
+  const index_t tables = offsets.empty() ? count : 1;
+  const auto x = batch(none, tables, m, p);
+  const auto y = batch(none, tables, m);
+  const regression_rows rows{how == design::shared ? x.repeated(count) : x, y, {}, offsets};
+  const regression_results results{.coef = batch(none, count, p + 1),
+                                   .leverage = everything ? y : output_batch{}};
+  listener heard;
+  const executor where = prepare(gpu{});
+  const auto errors = everything ? standard_errors::hc1 : standard_errors::classical;
+  run(heard, detail::regress_job(where, rows, results, {}, errors));
+  const auto factors = batch(static_cast<double*>(nullptr), count, factor_size(p + 1));
+  if (everything) run(heard, detail::add_rows_job(where, rows, factors, true));
+  return heard;
+}
+
+void expect_in_registers(const listener& heard, std::size_t expected) {
+  std::size_t found = 0;
+  for (const kernel_spec& spec : heard.kernels) {
+    if (spec.sizes[0].value == 0) continue;
+    EXPECT_LE(local_bytes(compile(spec.source(), 90).log), most_local_bytes) << spec.source();
+    ++found;
+  }
+  EXPECT_EQ(found, expected);
+}
+
+TEST(regression_kernels, for_a_design_each_stay_in_registers) {
+  expect_in_registers(listen<float>(design::each, 1 << 20, 64, 7), 1);
+}
+
+TEST(regression_kernels, for_a_shared_design_stay_in_registers) {
+  expect_in_registers(listen<float>(design::shared, 1 << 20, 256, 7), 2);
+}
+
+TEST(regression_kernels, for_groups_stay_in_registers) {
+  expect_in_registers(listen<double>(design::groups, 1000000, 100000000, 3), 2);
+}
+
+TEST(regression_kernels, with_a_workspace_compile_for_the_oldest_gpu) {
+  listener heard = listen<float>(design::groups, 9, 5000, 20, true);
+  heard.kernels.merge(listen<float>(design::shared, 9, 50, 20).kernels);
+  for (const kernel_spec& spec : heard.kernels) local_bytes(compile(spec.source(), 75).log);
+  EXPECT_EQ(heard.kernels.size(), 9U) << "every step must be among them";
+}
+
+TEST(regression_kernels, take_little_memory_beside_their_operands) {
+  for (const index_t p : {1, 7, 31, 200}) {
+    for (const auto& [how, count, m] : {std::tuple(design::each, 1 << 20, 64),
+                                        {design::each, 1, 100000000},
+                                        {design::shared, 2, 10000000},
+                                        {design::shared, 5000, 20000},
+                                        {design::groups, 1000000, 100000000}}) {
+      const listener heard = listen<float>(how, count, m, p);
+      const index_t tables = how == design::groups ? 1 : count;
+      const index_t operands = index_t{4} * m * ((how == design::shared ? 1 : tables) * p + tables);
+      EXPECT_LE(heard.most_bytes, operands / 10 + (64 << 20)) << count << " of " << m << " x " << p;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace shoal::testing
