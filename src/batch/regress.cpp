@@ -102,7 +102,7 @@ class job_builder {
     require(label, given.given);
     check_.set_count(work_.data.rows.problems);
     check_.add(label, given.view, scalar_type::f64, factor_size(work_.data.n), 1);
-    return operand_of(given.view);
+    return take(given.view);
   }
   operand factors(std::string_view label, const output_batch& given) {
     input_batch read;
@@ -134,15 +134,25 @@ class job_builder {
     work_.data.n = n;
   }
 
+  operand take(const any_batch& v) {
+    const auto distinct = [](index_t size, index_t stride) {
+      return static_cast<double>(stride == 0 ? 1 : size);
+    };
+    const double entries = distinct(v.count, v.batch_stride) * distinct(v.rows, v.row_stride) *
+                           distinct(v.cols, v.col_stride);
+    work_.operand_bytes += static_cast<index_t>(std::fmin(entries, 0x1p40)) * bytes_of(v.type);
+    return operand_of(v);
+  }
+
   operand input(std::string_view label, const input_batch& from, index_t rows, index_t cols) {
     if (!from.given) return {};
     check_.input(label, from.view, rows, cols);
-    return operand_of(from.view);
+    return take(from.view);
   }
   operand output(std::string_view label, const output_batch& to, index_t rows, index_t cols) {
     if (!to.given) return {};
     check_.output(label, to.view, rows, cols);
-    return operand_of(to.view);
+    return take(to.view);
   }
   template <class T>
   T* list(std::string_view label, std::span<T> to) {

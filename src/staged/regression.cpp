@@ -7,18 +7,10 @@
 namespace shoal::detail::staged {
 namespace {
 
-constexpr index_t most_coefficients_in_registers = 16;
 /// A call may take 64 MiB and a tenth of its operands' bytes. The inverses in flight, the slots and
 /// a recording each get this and some of the tenth, and the workspaces twice this.
 constexpr index_t spare_bytes = index_t{12} << 20;
 constexpr index_t most_row_workers = 8192;
-
-index_t data_bytes(const regression_job& work) {
-  const partition& rows = work.data.rows;
-  const index_t tables = rows.grouped ? 1 : rows.problems;
-  const index_t columns = greater<index_t>(work.data.n - 1, 0) * (work.shares_design ? 1 : tables);
-  return rows.rows * (columns + tables) * bytes_of(work.type);
-}
 
 /// Which kernel reads the rows.
 struct variant {
@@ -37,6 +29,7 @@ class regression {
 
   void regress() {
     regression_outputs out = work_.out;
+    out.read_back = work_.robust || work_.describes_rows;
     if (rows().has_short()) share_design(short_variant());
     const problem_factors roots = build_tree(segment_rows::of_slots, out);
     problem_factors middles{};
@@ -92,7 +85,7 @@ class regression {
   }
 
   void launch(any_step erased, index_t tasks) {
-    erased.most_workspace_bytes = 2 * spare_bytes + data_bytes(work_) / 40;
+    erased.most_workspace_bytes = 2 * spare_bytes + work_.operand_bytes / 40;
     if (tasks > 0) on_.launch(erased, tasks);
   }
   /// For a step that reads neither data nor results.
@@ -148,7 +141,7 @@ class regression {
         regression_block_rows(kernel.lanes, kernel.cols > 0 ? kernel.cols : unbounded, bytes);
     const index_t each =
         recording_size(std::min(rows().rows, rows().segment), data_.n, height) * bytes;
-    if (each * rows().windows() > spare_bytes + data_bytes(work_) / 30) return;
+    if (each * rows().windows() > spare_bytes + work_.operand_bytes / 30) return;
     data_.recording_bytes = each;
     data_.recordings = allocate<unsigned char>(each * rows().windows());
     launch_teams(record_design<>{{data_}}, kernel, rows().windows(),
@@ -240,7 +233,7 @@ void run(runner& on, const regression_job& work) {
 
   // The slots of long responses to a shared design can outweigh the responses.
   const index_t each = rows.windows() * factor_size(work.data.n) * (work.robust ? 16 : 8);
-  const index_t most = greater<index_t>((spare_bytes + data_bytes(work) / 25) / each, 1);
+  const index_t most = greater<index_t>((spare_bytes + work.operand_bytes / 25) / each, 1);
   const index_t size = ceil_div(rows.problems, ceil_div(rows.problems, most));
   for (index_t first = 0; first < rows.problems; first += size) {
     run_wave(on, part_of(work, first, lesser(size, rows.problems - first)));

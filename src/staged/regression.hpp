@@ -16,6 +16,7 @@ struct regression_job {
   operand fitted = {}, resid = {}, leverage = {};
   operand factors = {}, others = {};
   index_t table_rows = 0;
+  index_t operand_bytes = 0;  ///< Of the whole call, counting what problems share once.
   // `prepare` may pass null for any operand, so what was given is noted apart.
   bool ordered = false, shares_design = false, robust = false;
   bool describes_rows = false, wants_leverage = false;
@@ -23,10 +24,13 @@ struct regression_job {
   int most_team_lanes = 0;
 };
 
-/// The rows of a segment. A factor in float takes no more than 1,024, and the slots stay small
-/// beside the data.
+inline constexpr index_t most_coefficients_in_registers = 16;
+
+/// The rows of a segment. Only a factor in registers can be in float, and so is held to 1,024 rows.
+/// Wider ones take more, which keeps their slots small beside the data.
 constexpr index_t segment_rows(index_t coefficients) {
-  return greater<index_t>(float_segment_rows, round_up(32 * coefficients, 64));
+  static_assert(64 * most_coefficients_in_registers == float_segment_rows);
+  return 64 * greater(coefficients, most_coefficients_in_registers);
 }
 
 /// The lanes of a team in registers, for a launch of that many teams.

@@ -169,6 +169,22 @@ TEST_P(regression, does_not_depend_on_units) {
   }
 }
 
+TEST_P(regression, makes_no_residuals_from_a_coefficient_that_underflows) {
+  const int far = on.type == scalar_type::f32 ? 80 : 600;
+  table data = make(30);
+  for (double& x : data.x[0]) x = std::ldexp(x, far);
+  for (double& y : data.y) y = std::ldexp(y, -far);
+  EXPECT_EQ(run({{data}})[0].outcome, status::not_finite);
+  EXPECT_EQ(run({.tables = {data}, .by_factors = true})[0].outcome, status::ok);
+}
+
+TEST_P(regression, keeps_the_digits_of_slopes_that_the_ridge_crushes) {
+  // As the ridge grows, the slope tends to x^T y / ridge.
+  const fit got =
+      run({{table{{{1, 2, 3, 4}}, {2, 3, 7, 8}}}, arranged::apart, {false, 0x1p100}})[0];
+  EXPECT_NEAR(got.coef[0] * 0x1p100, 61, 61 * 8 * eps);
+}
+
 TEST_P(regression, follows_a_column_that_grows_by_any_factor) {
   const double tiny = on.type == scalar_type::f32 ? 0x1p-100 : 0x1p-900;
   table data = make(300);

@@ -46,7 +46,7 @@ TEST(regression_arguments, that_are_wrong_are_named) {
 
   const auto all = batch(factors, 3, factor_size(3));
   expect_error(
-      "shoal::add_rows: factors is a batch of 3, each 11 x 1; expected a batch of 3, each 7 x 1",
+      "shoal::add_rows: factors is a batch of 3, each 12 x 1; expected a batch of 3, each 8 x 1",
       [&] { add_rows(cpu{}, rows, all, false); });
   expect_error("factors overlaps others", [&] { merge_factors(cpu{}, all, all); });
   expect_error("factors is a batch of 3, each 10 x 1",
@@ -101,7 +101,7 @@ TEST_P(large_regression, gives_each_of_many_groups_its_own_line_and_leverages) {
 
 TEST_P(large_regression, takes_long_responses_to_a_shared_design_in_waves) {
   // Their slots would take 20 MB. Row i has a 1 in column i % n, and response g is g times that.
-  constexpr index_t count = 2200, m = 1056, n = 32;
+  constexpr index_t count = 8500, m = 1040, n = 16;
   std::vector<float> x(m * n), y(count * m);
   for (index_t i = 0; i < m; ++i) {
     x[i * n + i % n] = 1;
@@ -121,6 +121,24 @@ TEST_P(large_regression, takes_long_responses_to_a_shared_design_in_waves) {
     const index_t expected = i / n * (i % n);
     ASSERT_NEAR(got[i], expected, 1e-6) << i;
   }
+}
+
+TEST_P(large_regression, finds_a_constant_column_after_thousands_of_pieces) {
+  constexpr index_t m = 5;
+  placed<double> x(where, {0, 1, 0.1, 1, 0, 0.1, 1, 0, 0.1, 0, 1, 0.1, 1, 0, 0.1});
+  placed<double> y(where, {1, 3, 3.5, 1.25, 2.5}), coef(where, 4);
+  placed<double> factor(where, std::vector<double>(factor_size(4)));
+  placed<int> rank(where, 1);
+  placed<status> statuses(where, 1);
+  const auto factors = batch(factor.span(), 1, factor_size(4));
+  for (int piece = 0; piece < 20000; ++piece) {
+    add_rows(where, {batch(x.span(), 1, m, 3), batch(y.span(), 1, m)}, factors);
+  }
+  solve_factors(
+      where, factors,
+      {.coef = batch(coef.span(), 1, 4), .ranks = rank.span(), .statuses = statuses.span()});
+  EXPECT_EQ(rank.fetch()[0], 2);
+  EXPECT_NEAR(coef.fetch()[1], 1.875, 1e-10);
 }
 
 TEST_P(large_regression, builds_up_no_rounding_and_has_the_same_bits_on_any_threads) {

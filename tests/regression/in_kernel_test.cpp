@@ -100,6 +100,21 @@ TEST(running_regression, fits_in_the_workspace_of_a_block) {
       64, 64, [&] { return emulated_block<64>(scratch); }, 3, workspace{});
 }
 
+TEST(running_regression, finds_dependent_columns_after_a_million_rows_in_sequence) {
+  std::vector<double> memory(running_regression_workspace<thread>(4) / 8);
+  running_regression fit(thread{}, 4, {}, workspace{memory.data(), std::ssize(memory) * 8});
+  for (int piece = 0; piece < 200000; ++piece) {
+    fit.add(5, [](index_t i) {
+      return observation<3>{{i < 2 ? 1.0 : 0, i < 2 ? 0 : 1.0, 0.1}, 0.7};
+    });
+  }
+  std::array<double, 4> coef{};
+  const regression_summary found = fit.solve(regression_terms<double>{coef.data()});
+  EXPECT_EQ(found.rank, 2);
+  EXPECT_TRUE(std::isnan(found.r2));
+  EXPECT_NEAR(coef[0], 0.7, 1e-10);
+}
+
 TEST(running_regression, refuses_wrong_sizes_and_writes_nothing) {
   std::array<double, 3> coef{7, 7, 7};
   std::array<double, factor_size(3)> saved{};

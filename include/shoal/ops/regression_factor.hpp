@@ -51,6 +51,8 @@ struct regression_factor {
   row<int, Mesh, N> exponents;
   int y_exponent = 0;
   index_t observations = 0;  ///< This lane's share.
+  /// The longest chain of blocks that were absorbed one after another. Rounding grows with it.
+  index_t depth = 0;
 
   /// With no columns and no `sides` it touches no memory.
   template <class Space>
@@ -65,7 +67,7 @@ struct regression_factor {
     scaled.clear();
     y_exponent = -limits<T>::max_exponent;
     for_each_col_slot(scaled.r, [&](int c) { exponents[c] = y_exponent; });
-    observations = 0;
+    observations = depth = 0;
   }
 
   SHOAL_FN void assign(const Mesh& mesh, const regression_factor& other) {
@@ -75,6 +77,7 @@ struct regression_factor {
     for_each_col_slot(scaled.r, [&](int c) { exponents[c] = other.exponents[c]; });
     y_exponent = other.y_exponent;
     observations = other.observations;
+    depth = other.depth;
   }
 
   /// The height of the blocks that take `count` rows, at most `Most`.
@@ -111,6 +114,7 @@ struct regression_factor {
       absorb(mesh, a, b, space,
              [&](const pivot& k, const reflection<T>& h) { watch(first, k, h); });
       watch(first, a, weights);
+      depth += first < count ? 1 : 0;
     }
   }
 

@@ -32,23 +32,6 @@ namespace detail {
 
 enum class term { coef, std_error, t, p };
 
-/// The rows sqrt(ridge) e_j, for j from `first` on.
-template <class T>
-struct penalty_rows {
-  T root;
-  int first;
-
-  template <class Row>
-  SHOAL_FN T read(index_t i, bool inside, const Row& row) const {
-    row.each_x([&](int j, T& to) { to = inside && j == i && j >= first ? root : T(0); });
-    return row.y() = T(0);
-  }
-  template <class Row>
-  static SHOAL_FN index_t settle(const Row& /*row*/, T /*weight*/) {
-    return 0;
-  }
-};
-
 /// For each k in turn, puts column k of a b^T in `sums` and calls `use(k)`.
 template <class Mesh, class Tile, class Column, class Use>
 SHOAL_FN void times_transpose(const Mesh& mesh, const Tile& a, const Tile& b, Column& sums,
@@ -86,19 +69,19 @@ class regression_model {
         penalised_(options.ridge > 0) {
     const index_t n = data.n();
     fit_.assign(mesh, data);
-    if (penalised_) {
-      const penalty_rows<T> penalty{T(sqrt(options.ridge)), intercepts_};
-      fit_.template add<Mesh::height>(mesh, n, penalty, space);
-    }
+    if (penalised_) penalise(mesh, T(sqrt(options.ridge)), space);
     if (nobs_ < (options.min_nobs < 0 ? n : options.min_nobs)) status_ = status::too_few_rows;
     if (fit_.failed(mesh)) status_ = status::not_finite;
 
-    const T tolerance = 2 * sqrt(T(lesser<index_t>(nobs_, 1024))) * epsilon;
+    // Trees of merges keep the depth small. Rows that came in a long sequence have more rounding.
+    const T roundings = 2 * sqrt(T(lesser<index_t>(nobs_, 1024)));
+    const T noise = larger(roundings, T(data.depth) / 2) * limits<T>::epsilon;
+    const T tolerance = larger(roundings * epsilon, noise);
     rank_ = select_columns(mesh, fit_.scaled, root_, tolerance, penalised_ ? n : nobs_,
                            status_ == status::ok, space);
     const T unexplained = mesh.column_sum(data.scaled.rss[0]);
     total_ = unexplained + squares_from(mesh, data, intercepts_);
-    y_varies_ = total_ > tolerance * tolerance * (unexplained + squares_from(mesh, data, 0));
+    y_varies_ = total_ > noise * noise * (unexplained + squares_from(mesh, data, 0));
     explained_ = squares_from(mesh, fit_, intercepts_);
     rss_ = mesh.column_sum(fit_.scaled.rss[0]);
     find_coefficients(mesh, space);
@@ -145,14 +128,20 @@ class regression_model {
   }
 
   /// Passes the results to `out`, which has a `value_type`, `wants(term)`, `put(term, i, value)`,
-  /// `wants_cov()` and `put_cov(i, j, value)`.
+  /// `wants_cov()`, `put_cov(i, j, value)`, and `is_read_back()`: whether residuals will be
+  /// computed from the coefficients, which then must not underflow.
   template <class Out, class Space>
   SHOAL_FN regression_summary report(const Mesh& mesh, const Out& out, Space space) {
     using Held = typename Out::value_type;
-    finite_probe<Held> probe;
-    for_each_slot(fit_.scaled.c,
-                  [&](int s, int c) { probe.add(Held(in_units(s, fit_.scaled.c(s, c)))); });
-    if (mesh.group.any(probe.tripped()) && status_ == status::ok) status_ = status::not_finite;
+    bool lost = false;
+    for_each_slot(fit_.scaled.c, [&](int s, int c) {
+      const T coefficient = fit_.scaled.c(s, c);
+      const bool underflows =
+          coefficient != 0 && fit_.y_exponent - exponents_[s] < -limits<Held>::max_exponent;
+      lost =
+          lost || !is_finite(Held(in_units(s, coefficient))) || (underflows && out.is_read_back());
+    });
+    if (mesh.group.any(lost) && status_ == status::ok) status_ = status::not_finite;
     report_terms(mesh, out);
     if (out.wants_cov()) report_covariance(mesh, out, space);
     return summary();
@@ -171,6 +160,27 @@ class regression_model {
       sum = add_square(select(mesh.row(s) >= first, factor.scaled.c(s, c), T(0)), sum);
     });
     return mesh.column_sum(sum);
+  }
+
+  /// Adds the rows `root` e_j for the slopes. The data go into those, and not the other way round,
+  /// because a reflection loses a light pivot row to heavy rows below it.
+  template <class Space>
+  SHOAL_FN void penalise(const Mesh& mesh, T root, Space space) {
+    auto sides = make_tile<T>(mesh, fit_.n(), fit_.scaled.c.cols(), space);
+    copy(mesh, fit_.scaled.c, sides);
+    set_zero(fit_.scaled.c);
+    for_each_col_slot(root_, [&](int c) {
+      const T penalty = c >= intercepts_ && c < fit_.n() ? root : T(0);
+      const int before = fit_.exponents[c];
+      fit_.exponents[c] = greater(before, bounded_exponent(penalty));
+      SHOAL_UNROLL
+      for (int s = 0; s < root_.row_slots(); ++s) {
+        root_(s, c) = fit_.scaled.r(s, c) * power_of_two<T>(before - fit_.exponents[c]);
+        fit_.scaled.r(s, c) =
+            select(mesh.row(s) == c, penalty * power_of_two<T>(-fit_.exponents[c]), T(0));
+      }
+    });
+    fit_.scaled.absorb(mesh, root_, sides, space);
   }
 
   /// Leaves them in place of c, with 0 for a dependent column.

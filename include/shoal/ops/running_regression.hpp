@@ -62,6 +62,7 @@ struct packed_terms {
   }
   SHOAL_FN bool wants(term which) const { return list(which) != nullptr; }
   SHOAL_FN void put(term which, int i, double value) const { list(which)[i] = T(value); }
+  SHOAL_FN bool is_read_back() const { return false; }
   SHOAL_FN bool wants_cov() const { return to.cov != nullptr; }
   SHOAL_FN void put_cov(int i, int j, double value) const { to.cov[i * n + j] = T(value); }
 };

@@ -1,5 +1,5 @@
-// A regression factor in memory: the number of observations, and then the upper triangle of the
-// (n + 1) x (n + 1) R factor of (x | y), column by column, in the data's own units.
+// A regression factor in memory: the number of observations, its depth, and then the upper triangle
+// of the (n + 1) x (n + 1) R factor of (x | y), column by column, in the data's own units.
 #pragma once
 
 #include "shoal/ops/regression_rows.hpp"
@@ -8,12 +8,12 @@ namespace shoal {
 
 /// The doubles in a saved factor for that many coefficients. All zeros is a factor of no rows.
 SHOAL_FN constexpr index_t factor_size(index_t coefficients) {
-  return 1 + (coefficients + 1) * (coefficients + 2) / 2;
+  return 2 + (coefficients + 1) * (coefficients + 2) / 2;
 }
 
 namespace detail {
 
-SHOAL_FN constexpr index_t saved_place(index_t i, index_t j) { return 1 + j * (j + 1) / 2 + i; }
+SHOAL_FN constexpr index_t saved_place(index_t i, index_t j) { return 2 + j * (j + 1) / 2 + i; }
 
 template <class Mesh, class N>
 SHOAL_FN void save(const Mesh& mesh, const regression_factor<double, Mesh, N>& factor,
@@ -34,6 +34,7 @@ SHOAL_FN void save(const Mesh& mesh, const regression_factor<double, Mesh, N>& f
   });
   if (mesh.p == 0) {
     to[0] = static_cast<double>(observations);
+    to[1] = static_cast<double>(factor.depth);
     to[saved_place(n, n)] = residual * y_unit;
   }
 }
@@ -43,7 +44,6 @@ template <class Find>
 struct saved_rows {
   Find find;
 
-  /// The weight of a factor's first row carries its number of observations.
   template <class Row>
   SHOAL_FN double read(index_t number, bool inside, const Row& row) const {
     const int n = row.cols();
@@ -53,13 +53,11 @@ struct saved_rows {
     row.each_x(
         [&](int j, double& to) { to = inside && i <= j && j < n ? from[saved_place(i, j)] : 0; });
     row.y() = inside ? from[saved_place(i, n)] : 0;
-    return inside && i == 0 ? from[0] : 0;
+    return 1;
   }
 
   template <class Row>
-  static SHOAL_FN index_t settle(const Row& row, double observations) {
-    if (observations >= 0 && observations < 0x1p53) return static_cast<index_t>(observations);
-    row.y() = not_a_number<double>();
+  static SHOAL_FN index_t settle(const Row& /*row*/, double /*weight*/) {
     return 0;
   }
 };
@@ -67,6 +65,15 @@ struct saved_rows {
 template <class Mesh, class N, class Find, class Space>
 SHOAL_FN void merge_saved(const Mesh& mesh, regression_factor<double, Mesh, N>& factor,
                           index_t count, Find find, Space space) {
+  for (int i = 0; i < count; ++i) {
+    const strided<const double> from = find(i);
+    if (!(from[0] >= 0 && from[1] >= 0 && from[0] + from[1] < 0x1p53)) {
+      factor.fail();
+      continue;
+    }
+    if (mesh.p == 0) factor.observations += static_cast<index_t>(from[0]);
+    factor.depth = greater(factor.depth, static_cast<index_t>(from[1]));
+  }
   constexpr index_t usual = regression_factor<double, Mesh, N>::block_rows;
   factor.template add<is_bounded<N> ? Mesh::height : usual>(mesh, count * (factor.n() + 1),
                                                             saved_rows<Find>{find}, space);

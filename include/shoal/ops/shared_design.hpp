@@ -74,6 +74,7 @@ class design_recording {
         reflect<columns::all>(mesh, k, h, tail, 0, factor.scaled.c, b);
       });
       factor.scaled.add_residuals(b);
+      factor.depth += active ? 1 : 0;
     }
     if (count == 0) return;
     for_each_slot(factor.scaled.r, [&](int r, int c) {

@@ -71,6 +71,7 @@ struct regression_outputs {
   double* inverses =
       nullptr;  ///< And for leverages: r^-1 of each problem from `first` on, row by row.
   index_t first = 0, last = 0;  ///< The problems of this launch.
+  bool read_back = false;       ///< Whether a later step makes residuals from the coefficients.
 
   template <class T>
   struct of_problem {
@@ -83,6 +84,7 @@ struct regression_outputs {
     SHOAL_FN void put(term which, int i, R value) const {
       column_of<T>(all.terms[int(which)], problem)[i] = T(value);
     }
+    SHOAL_FN bool is_read_back() const { return all.read_back; }
     SHOAL_FN bool wants_cov() const { return all.cov.data != nullptr; }
     template <class R>
     SHOAL_FN void put_cov(int i, int j, R value) const {
