@@ -42,6 +42,11 @@ def split_columns(groups: ArrayLike) -> tuple[tuple[str, ...], list[ArrayLike]]:
     return names, [column for _, column in named]
 
 
+def are_reordered(names: tuple[str, ...], expected: tuple[str, ...]) -> bool:
+    """Whether key columns have the expected names, but in another order."""
+    return names != expected and sorted(names) == sorted(set(expected))
+
+
 def read_columns(place: Place, given: list[ArrayLike], rows: int) -> tuple[Place, list[KeyColumn]]:
     """Where the keys are to be sorted, which is the data's place or the host, and the keys."""
     for column in given:

@@ -23,6 +23,7 @@ class Model:
     Attributes:
         columns: The number of columns of `x`.
         labels: Their labels, if `x` is a pandas object that has them.
+        responses: The labels of the columns of `y`, if it is a data frame with a response in each.
         key_names: The names of the key columns; empty without groups.
         axis: The observation axis of `y`, counted from the end.
     """
@@ -30,6 +31,7 @@ class Model:
     intercept: bool
     columns: int
     labels: tuple[Hashable, ...] | None
+    responses: tuple[Hashable, ...] | None
     key_names: tuple[str, ...]
     axis: int
 
@@ -90,7 +92,8 @@ def observe(
     axis = observation_axis(axis, tuple(y.shape))
     y = _rows_last(place, "y", y, axis, y.ndim, x)
     weights = _rows_last(place, "weights", others[0], axis, y.ndim, x) if others else None
-    model = Model(intercept, x.shape[-1], labels, key_names, axis)
+    responses = _labels(given["y"]) if axis == -2 else None
+    model = Model(intercept, x.shape[-1], labels, responses, key_names, axis)
     _check_width(model)
 
     batch = _batch(x, y, weights)
@@ -103,7 +106,7 @@ def observe(
             )
         grouping = group(place, key_columns, x.shape[0])
         batch = (len(grouping),)
-    _check_indexes([*given.items(), *(("groups", column) for column in key_columns)], axis)
+    check_indexes([*given.items(), *(("groups", column) for column in key_columns)], axis)
     return Observations(place, dtype, model, batch, x, y, weights, grouping)
 
 
@@ -197,7 +200,7 @@ def _batch(x: Array, y: Array, weights: Array | None) -> Shape:
     return batch
 
 
-def _check_indexes(arguments: list[tuple[str, ArrayLike]], axis: int) -> None:
+def check_indexes(arguments: list[tuple[str, ArrayLike]], axis: int) -> None:
     """Rows are paired by position, which pandas objects in different orders would not expect."""
     indexes = [
         (name, value.index)

@@ -80,6 +80,7 @@ class RegressResult:
             x: `(..., m, p)`, whose leading axes broadcast with the batch, or `(m,)` for one
                 column. If the fit was given pandas columns, a data frame's are picked by label.
             groups: Each row's key, for a grouped fit. A missing or unknown key predicts NaN.
+                Key columns that have the fit's names may come in any order.
         """
         return predict(self, x, groups)
 

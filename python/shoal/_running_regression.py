@@ -7,6 +7,7 @@ from typing import Any
 from . import _native
 from ._constant_columns import ColumnSpread, join_spreads, spread_of, warn_of_constant_column
 from ._factor_store import Run, absorb, add_rows, collapse, new_run, push
+from ._key_columns import are_reordered
 from ._observations import Model, observe
 from ._operands import mismatch
 from ._places import Place
@@ -43,6 +44,11 @@ class _Seen:
         for what, found, expected in (
             ("{} columns", theirs.columns, ours.columns),
             ("the columns {}", theirs.labels or ours.labels, ours.labels or theirs.labels),
+            (
+                "the responses {}",
+                theirs.responses or ours.responses,
+                ours.responses or theirs.responses,
+            ),
             ("{} key columns", len(theirs.key_names), len(ours.key_names)),
             ("a batch of shape {}", new.batch, self.batch),
         ):
@@ -50,9 +56,18 @@ class _Seen:
                 raise ValueError(
                     f"{name} has {what.format(found)}; expected {expected}, like the rows so far"
                 )
+        if are_reordered(theirs.key_names, ours.key_names):
+            raise ValueError(
+                f"{name} has the key columns {theirs.key_names}; expected {ours.key_names}, like "
+                "the rows so far"
+            )
         return replace(
             self,
-            model=replace(ours, labels=ours.labels or theirs.labels),
+            model=replace(
+                ours,
+                labels=ours.labels or theirs.labels,
+                responses=ours.responses or theirs.responses,
+            ),
             dtype="float32" if "float32" in (self.dtype, new.dtype) else "float64",
             keys_in_place=self.keys_in_place and new.keys_in_place,
             dropped=self.dropped + new.dropped,

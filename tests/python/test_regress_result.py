@@ -124,3 +124,12 @@ def test_a_missing_library_is_named(monkeypatch, module, method):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(ImportError, match=f"{method} needs {module}.*pip install"):
         getattr(fit, method)()
+
+
+def test_prediction_pairs_keys_by_name_and_rows_by_index():
+    table = pd.DataFrame({"g": [0, 0, 1, 1], "h": [1, 1, 0, 0], "x": [1, 2, 1, 2]})
+    y = [1, 2, 10, 20]
+    fit = shoal.regress(table[["x"]], y, table[["g", "h"]])
+    assert_allclose(fit.predict(table, table[["h", "g"]]), y)
+    with pytest.raises(ValueError, match="groups and x have different pandas indexes"):
+        fit.predict(table, table[["g", "h"]][::-1])

@@ -168,3 +168,17 @@ def test_a_refused_piece_changes_nothing():
     before.keys[:] = 0
     assert_array_equal(running.solve().keys, np.arange(50))
     assert_array_equal(running.solve().coef, before.coef)
+
+
+def test_key_columns_in_another_order_are_refused():
+    x, y, keys = line([0, 1])
+    running = RunningRegression().add(x, y, {"g": keys, "h": 1 - keys})
+    with pytest.raises(ValueError, match=r"key columns \('h', 'g'\); expected \('g', 'h'\)"):
+        running.add(x, y, {"h": 1 - keys, "g": keys})
+
+
+def test_responses_in_another_order_are_refused():
+    y = pd.DataFrame({"a": [1, 2], "b": [5, 3]})
+    running = RunningRegression().add([1, 2], y, axis=0)
+    with pytest.raises(ValueError, match=r"responses \('b', 'a'\); expected \('a', 'b'\)"):
+        running.add([3, 4], y[["b", "a"]], axis=0)

@@ -119,7 +119,9 @@ class _TorchPlace(Place):
         return mask.nonzero().flatten()
 
     def stable_order(self, values: Array) -> Array:
-        return values.argsort(stable=True)
+        # Older versions cannot sort booleans on a GPU.
+        sortable = values.to(torch.uint8) if values.dtype is torch.bool else values
+        return sortable.argsort(stable=True)
 
     def __reduce__(self) -> tuple[object, ...]:
         return _place_on, (self._device,)
