@@ -61,8 +61,8 @@ class Design:
         self.terms = ["intercept"] if self._intercept else []
         for column in self._predictors:
             if column in self._levels:
-                names = self._levels[column].names
-                self.terms += [f"{column}[{names[code]}]" for code in self._dummies[column]]
+                levels = self._levels[column]
+                self.terms += [f"{column}[{levels[code]}]" for code in self._dummies[column]]
             else:
                 self.terms.append(column)
         self._check_terms()
@@ -156,7 +156,7 @@ class Design:
             if len(ordered) == 1 and not len(dummies[column]):
                 raise InputError(
                     f"{self._table.name}, column {quoted(column)}: the only level is "
-                    f"{quoted(labels.names[ordered[0]])}; expected at least two"
+                    f"{quoted(labels[ordered[0]])}; expected at least two"
                 )
         return dummies
 

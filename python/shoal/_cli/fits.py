@@ -41,7 +41,7 @@ class Fits:
     def name(self, design: Design, group: int) -> str:
         """A group's keys, as one text."""
         pairs = zip(design.keys, self.keys, strict=True)
-        return ", ".join(labels.names[codes[group]] for labels, codes in pairs)
+        return ", ".join(labels[codes[group]] for labels, codes in pairs)
 
 
 def fit(design: Design, intercept: bool, device: Device, for_plot: bool) -> Fits:

@@ -76,8 +76,7 @@ def _results(table: Table, design: Design, fits: Fits) -> Array:
         name = column
         while name in columns or name in keys:
             name += "_"
-        names = table.typed(column, pa.array(labels.names, pa.string()))
-        keys[name] = encoded(codes.repeat(n), names)
+        keys[name] = encoded(codes.repeat(n), table.typed(column, labels.names))
     return pa.table(keys | columns)
 
 

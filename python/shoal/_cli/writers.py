@@ -1,9 +1,7 @@
 """Writes tables and matrices, with the shortest digits that read back as the same double."""
 
-import csv
 import io
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO
 
@@ -19,8 +17,8 @@ TABLE_FORMATS = (".csv", ".tsv", ".parquet")
 MATRIX_FORMATS = (".npy", ".mtx", ".csv", ".tsv")
 
 _CELLS_AT_ONCE = 1 << 18
-_FORMULA = re.compile(r"\s*[=+\-@]|\t")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_FORMULA = r"^([\s\pZ]*[=+\-@]|\t)"
+_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 
 
 def write_table(table: Array, output: Output, file: IO[bytes]) -> None:
@@ -34,13 +32,16 @@ def write_table(table: Array, output: Output, file: IO[bytes]) -> None:
                 writer.write_table(pa.table(batch).cast(writer.schema))
         return
 
-    columns = [_inert_column(column.combine_chunks()) for column in table.columns]
+    separator = _separator(output)
+    columns = [_escaped_column(column.combine_chunks(), separator) for column in table.columns]
     step = _CELLS_AT_ONCE // len(columns)
-    with _row_writer(output, file) as write:
-        write([map(_inert, table.column_names)], 0)
+    with _line_writer(output, file) as write:
+        write(
+            _joined(_escaped(pa.array(table.column_names), separator), len(columns), separator), 0
+        )
         for start in range(0, len(table), step):
             cells = (_cells(column[start : start + step]) for column in columns)
-            write(zip(*cells, strict=True), (start + step) / len(table))
+            write(pc.binary_join_element_wise(*cells, separator), (start + step) / len(table))
 
 
 def write_matrix(values: Array, output: Output, file: IO[bytes]) -> None:
@@ -59,54 +60,62 @@ def write_matrix(values: Array, output: Output, file: IO[bytes]) -> None:
         file.write(text.getbuffer())
         return
 
-    step = max(_CELLS_AT_ONCE // max(width, 1), 1)
-    with _row_writer(output, file) as write:
+    if not rows.size:
+        return
+    step = max(_CELLS_AT_ONCE // width, 1)
+    with _line_writer(output, file) as write:
         for start in range(0, len(rows), step):
             part = rows[start : start + step].ravel()
             if np.iscomplexobj(part):
-                cells = [f"({z.real}{z.imag:+}j)" for z in part.tolist()]
+                cells = pa.array(f"({z.real}{z.imag:+}j)" for z in part.tolist())
             else:
                 cells = _cells(pa.array(part))
-            lines = (cells[i : i + width] for i in range(0, len(cells), width))
-            write(lines, (start + step) / len(rows))
+            write(_joined(cells, width, _separator(output)), (start + step) / len(rows))
+
+
+def _separator(output: Output) -> str:
+    return "\t" if output.format == ".tsv" else ","
 
 
 @contextmanager
-def _row_writer(
-    output: Output, file: IO[bytes]
-) -> Iterator[Callable[[Iterable[Iterable[str]], float], None]]:
-    """Gives a function that takes rows of cells, and the fraction of all rows then written."""
-    separator = "\t" if output.format == ".tsv" else ","
+def _line_writer(output: Output, file: IO[bytes]) -> Iterator[Callable[[Array, float], None]]:
+    """Gives a function that takes lines, and the fraction of all lines then written."""
     with progress(f"writing {output.name}") as report:
 
-        def write(rows: Iterable[Iterable[str]], done: float) -> None:
-            text = io.StringIO()
-            csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
-            file.write(text.getvalue().encode())
+        def write(lines: Array, done: float) -> None:
+            file.write(_joined(lines, len(lines), "\n")[0].as_buffer().to_pybytes() + b"\n")
             if not file.isatty():
                 report(done)
 
         yield write
 
 
-def _cells(column: Array) -> list[str]:
+def _joined(texts: Array, count: int, separator: str) -> Array:
+    """A text for each `count` of them."""
+    offsets = pa.array(np.arange(0, len(texts) + 1, count), pa.int32())
+    return pc.binary_join(pa.ListArray.from_arrays(offsets, texts), separator)
+
+
+def _cells(column: Array) -> Array:
     text = column.cast(pa.string())
-    if pa.types.is_floating(column.type):
-        # The one spelling that Python, pandas and R all read.
-        text = pc.if_else(pc.is_nan(column), "NaN", text)
-    cells: list[str] = text.to_numpy(zero_copy_only=False).tolist()
-    return cells
+    # The one spelling that Python, pandas and R all read.
+    return pc.if_else(pc.is_nan(column), "NaN", text) if pa.types.is_floating(column.type) else text
 
 
-def _inert_column(column: Array) -> Array:
-    if not pa.types.is_dictionary(column.type) or column.type.value_type != pa.string():
+def _escaped_column(column: Array, separator: str) -> Array:
+    if not pa.types.is_dictionary(column.type):
         return column
-    labels = pa.array(map(_inert, column.dictionary.to_pylist()), pa.string())
+    labels = _escaped(column.dictionary.cast(pa.string()), separator)
     return pa.DictionaryArray.from_arrays(column.indices, labels)
 
 
-def _inert(text: str) -> str:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
-    if "\r" in text:  # The csv module would leave it unquoted, to end the row.
-        text = re.sub("\r\n?", "\n", text)
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+def _escaped(texts: Array, separator: str) -> Array:
+    """Quotes the texts that need it, where Arrow's own writer would quote them all.
+
+    An apostrophe keeps a spreadsheet from running a text as a formula.
+    """
+    texts = pc.replace_substring(pc.replace_substring(texts, "\r\n", "\n"), "\r", "\n")
+    runs = pc.and_not(*(pc.match_substring_regex(texts, form) for form in (_FORMULA, _NUMBER)))
+    texts = pc.if_else(runs, pc.binary_join_element_wise("'", texts, ""), texts)
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(texts, f'["\n{separator}]'), quoted, texts)
