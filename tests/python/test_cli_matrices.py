@@ -87,6 +87,9 @@ SAVED_FORMS = {
     "pandas": ",0,1\n0,4.5,-1.25\n1,1250.75,3.0\n",
     "pandas with doubled line ends": ",a,b\r\r\n0,4.5,-1.25\r\r\n1,1250.75,3.0\r\r\n",
     "R": '"","V1","V2"\n"1",4.5,-1.25\n"2",1250.75,3\n',
+    "R's write.table": '"a" "b"\n"1" 4.5 -1.25\n"2" 1250.75 3\n',
+    "R's write.table with no quotes": "V1\tV2\n1\t4.5\t-1.25\n2\t1250.75\t3\n",
+    "a title one cell short": "Stiffness\n4.5,-1.25\n1250.75,3\n",
     "trailing separators": "sep=;\n4.5;-1.25;\n1250.75;3;\n",
     "gzip": gzip.compress(b"4.5,-1.25\n1250.75,3\n"),
     "npy": npy_bytes(np.asfortranarray(A.astype(">f8"))),
@@ -260,3 +263,8 @@ def test_failed_problems_leave_the_rest():
 def test_a_nearly_singular_matrix_is_pointed_out():
     a = save("a.npy", 1 / (1 + np.add.outer(np.arange(14), np.arange(14))))
     assert "singular to the precision of float64" in run("solve", a, save("b.npy", np.ones(14))).err
+
+
+def test_a_row_that_may_number_the_columns_of_whole_numbers_is_pointed_out():
+    outcome = run("lstsq", write("a", "0,1,2\n1,1,5\n1,2,3\n1,3,9\n"), write("b", "0\n2\n3\n4\n"))
+    assert "a, row 1 was read as data" in outcome.err

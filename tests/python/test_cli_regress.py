@@ -210,3 +210,8 @@ def test_the_plot_of_many_groups_some_failed(rng):
     image = matplotlib.image.imread("o.png")
     is_blue = image[..., 2] - image[..., 0] > 0.1
     assert all(half.mean() > 0.02 for half in np.array_split(is_blue, 2))
+
+
+def test_a_second_response_is_refused():
+    name = write("t.csv", "x,y,z\n1,2,3\n2,3,5\n")
+    assert "--y is given twice" in refusal("regress", name, "--y", "y", "--y", "z", "--x", "x")

@@ -286,3 +286,13 @@ def test_parquet_keys_keep_their_type(kind):
 def test_parquet_columns_that_are_not_numbers(mass, message):
     pq.write_table(pa.table({"site": [1, 1], "mass": mass, "unitPrice": [1, 2]}), "t.parquet")
     assert f"t.parquet, {message}" in refusal("regress", "t.parquet", *MODEL)
+
+
+def test_a_missing_code_with_a_decimal_comma_matches_by_value():
+    assert slope(["2,5", "-99,90"], "--missing=-99,9").numbers("estimate") == pytest.approx(2.5)
+
+
+def test_the_two_zeros_are_one_parquet_key():
+    table = pa.table({"site": [0.0, -0.0], "mass": [1, 2], "unitPrice": [1, 2]})
+    pq.write_table(table, "t.parquet")
+    assert run("regress", "t.parquet", *MODEL).column("site") == ["0", "0"]

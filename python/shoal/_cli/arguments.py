@@ -47,6 +47,21 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}; see '{self.prog} --help'")
 
 
+class _Once(argparse.Action):
+    """Other column options add up when repeated, so these must not just keep the last."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: object,
+        option_string: str | None = None,
+    ) -> None:
+        if getattr(namespace, self.dest) is not None:
+            parser.error(f"{option_string} is given twice; expected one column")
+        setattr(namespace, self.dest, values)
+
+
 def parser() -> argparse.ArgumentParser:
     """The parser. It sets `module` to the one whose `run` does the work."""
     top = _Parser(
@@ -96,11 +111,11 @@ def _add_regress(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "table", metavar="TABLE", help="CSV, TSV (either may be gzipped) or Parquet; - is stdin"
     )
-    command.add_argument("--y", required=True, metavar="COL", help="the response")
+    command.add_argument("--y", action=_Once, required=True, metavar="COL", help="the response")
     columns("--x", "the predictors")
     columns("--by", "fit each combination of these keys separately")
     columns("--categorical", "predictors with a term for each level but the first")
-    command.add_argument("--weights", metavar="COL", help="inverse variances")
+    command.add_argument("--weights", action=_Once, metavar="COL", help="inverse variances")
     command.add_argument(
         "--no-intercept", dest="intercept", action="store_false", help="fit through the origin"
     )

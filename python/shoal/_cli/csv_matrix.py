@@ -64,11 +64,10 @@ def _find_layout(
     # pandas and R leave the name of a column of row labels empty.
     above = next(filter(filled_width, reversed(rows[:start])), [])
     labelled = len(above) == width and not above[0].strip()
+    labelled |= len(above) == width - 1 and _is_from_write_table(above, head, separator)
     if len(body) > 1 and not top[0].strip() and _numbers_the_columns(top[1:]):
         start, labelled = start + 1, True
-    elif (
-        len(body) > 1 and width > 1 and _numbers_the_columns(top) and all("." in c for c in body[1])
-    ):
+    elif len(body) > 1 and _may_be_a_header(top, body[1]):
         note(f"{where} was read as data; delete it if it only numbers the columns")
 
     # A single column has no separator to tell its decimal commas from.
@@ -82,6 +81,12 @@ def _find_layout(
         )
     filled = max(filled_width(row) for row in (above, *body) if len(row) == width)
     return Layout(separator, start, width), range(1 if labelled else 0, filled)
+
+
+def _is_from_write_table(header: list[str], head: str, separator: str) -> bool:
+    """R's `write.table` gives the row labels no cell in the header. A title can be as short."""
+    has_quoted_labels = re.search(rf'(?m)^"\d+"{re.escape(separator)}[^"]', head) is not None
+    return bool(header) and (has_quoted_labels or all(re.fullmatch(r"V\d+", c) for c in header))
 
 
 def _could_be_one_column(rows: list[list[str]], continental: bool) -> bool:
@@ -112,6 +117,12 @@ def _holds_numbers(row: list[str], separator: str) -> bool:
 def _numbers_the_columns(cells: list[str]) -> bool:
     """Whether this is the header that pandas gives to unnamed columns."""
     return bool(cells) and cells == [str(column) for column in range(len(cells))]
+
+
+def _may_be_a_header(top: list[str], below: list[str]) -> bool:
+    """`0,1` is also a likely first row of whole numbers."""
+    stands_out = len(top) > 2 or (len(top) == 2 and all("." in cell for cell in below))
+    return stands_out and _numbers_the_columns(top)
 
 
 def _read_block(name: str, block: Block, wanted: range, numbers: NumberReader) -> Array:

@@ -50,7 +50,7 @@ class NumberReader:
         self.mark = decimal
         self._given = decimal is not None
         self._missing = pa.array(["", *missing], pa.string())
-        self._missing_values = [float(text) for text in missing if re.match(_PLAIN["."], text)]
+        self._missing_values = [float(text.replace(",", ".")) for text in missing if _is_code(text)]
         self._usual_point = usual_point
         self._proof = ""
         self._has_thousands = self._given
@@ -145,6 +145,12 @@ class NumberReader:
         thousands = _GAPS + (_OTHER[self.mark] if self.mark else "")
         cells = pc.replace_substring_regex(cells, f"[{thousands}]", "")
         return _floats(pc.replace_substring(cells, ",", "."))
+
+
+def _is_code(text: str) -> bool:
+    """Whether a mark of missing values is a number, with either decimal mark."""
+    with_comma = re.match(_PLAIN[","], text) and not re.match(_DOUBTFUL, text)
+    return bool(with_comma or re.match(_PLAIN["."], text))
 
 
 def _ambiguity(cell: str) -> InputError:

@@ -83,7 +83,8 @@ class ParquetTable(Table):
     def _texts(self, batch: Array, column: str) -> Array:
         cells = batch[column]
         if pa.types.is_floating(cells.type):
-            cells = pc.if_else(pc.is_nan(cells), pa.scalar(None, cells.type), cells)
+            texts = pc.if_else(pc.is_nan(cells), "", cells.cast(pa.string()))
+            cells = pc.if_else(pc.equal(texts, "-0"), "0", texts)
         try:
             return cells.cast(pa.string()).fill_null("")
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
