@@ -47,9 +47,11 @@ struct launcher {
              as<fit_factors, T>() || as<describe_rows, T>();
     }
     if (work.sizes[0] != cols || work.sizes[1] != lanes) return false;
-    return (work.sizes[2] != 0 ? as<record_design<cols, lanes, 1>, T>()
-                               : as<record_design<cols, lanes, same<T, double>>, T>()) ||
-           as<fit_rows<cols, lanes>, T>() || as<factor_segments<cols, lanes>, T>();
+    if constexpr (same<T, float>) {
+      if (work.sizes[2] == 0 && as<record_design<cols, lanes, 0>, T>()) return true;
+    }
+    return as<record_design<cols, lanes>, T>() || as<fit_rows<cols, lanes>, T>() ||
+           as<factor_segments<cols, lanes>, T>();
   }
 };
 
