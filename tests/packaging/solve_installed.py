@@ -14,7 +14,8 @@ assert Path(shoal.__file__).is_relative_to(sys.prefix), shoal.__file__
 assert shoal.__version__ == metadata.version("shoal")
 files = {str(file) for file in metadata.files("shoal")}
 assert {"shoal/py.typed", "shoal/_native.pyi"} <= files
-assert all(file.startswith(("shoal/", "shoal-")) for file in files), files
+outside = [file for file in files if not file.startswith(("shoal/", "shoal-"))]
+assert [Path(file).parts[-2:] for file in outside] == [("bin", "shoal")], outside
 
 expected = np.stack([np.arange(1000.0), np.ones(1000)], axis=-1)
 a = np.array([[4.0, 1.0], [2.0, 3.0]])
