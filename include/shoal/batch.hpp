@@ -15,14 +15,7 @@ namespace shoal {
 
 /// Where a solve puts its estimates of the 1-norm condition numbers: a batch of 1 x 1 reals of the
 /// operands' precision. The default asks for none.
-struct condition_estimates {
-  condition_estimates() = default;
-  template <class R>
-  condition_estimates(batch_view<R> to) : values(detail::as_output(to)), wanted(true) {}
-
-  detail::any_batch values;
-  bool wanted = false;
-};
+using condition_estimates = output_batch;
 
 namespace detail {
 

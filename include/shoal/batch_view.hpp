@@ -93,4 +93,25 @@ any_batch as_output(const batch_view<T>& v) {
 }
 
 }  // namespace detail
+
+/// A `batch_view` that is read, or nothing.
+struct input_batch {
+  input_batch() = default;
+  template <class T>
+  input_batch(batch_view<T> from) : view(detail::as_input(from)), given(true) {}
+
+  detail::any_batch view;
+  bool given = false;
+};
+
+/// The same for one that may be written.
+struct output_batch : input_batch {
+  output_batch() = default;
+  template <class T>
+  output_batch(batch_view<T> to) {
+    view = detail::as_output(to);
+    given = true;
+  }
+};
+
 }  // namespace shoal

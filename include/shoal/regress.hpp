@@ -15,26 +15,6 @@ namespace shoal {
 
 inline constexpr index_t max_coefficients = 512;
 
-/// A `batch_view` that is read, or nothing.
-struct input_batch {
-  input_batch() = default;
-  template <class T>
-  input_batch(batch_view<T> from) : view(detail::as_input(from)), given(true) {}
-
-  detail::any_batch view;
-  bool given = false;
-};
-
-/// A `batch_view` that is written, or nothing.
-struct output_batch {
-  output_batch() = default;
-  template <class T>
-  output_batch(batch_view<T> to) : view(detail::as_output(to)), given(true) {}
-
-  detail::any_batch view;
-  bool given = false;
-};
-
 /// The rows of a batch of regressions. An x, with any weights, that is `repeated` is a shared
 /// design.
 struct regression_rows {

@@ -76,7 +76,7 @@ void square_system(int device, stream_handle stream, const output& statuses, con
                        const any_batch& sides, const any_batch& solutions,
                        const auto&... condition_view) {
     condition_estimates estimates;
-    ((estimates.values = condition_view, estimates.wanted = true), ...);
+    ((estimates.view = condition_view, estimates.given = true), ...);
     detail::batch_square_system(where, Solver, matrix, sides, solutions, codes, estimates);
   };
   const call c(device, stream, statuses);

@@ -63,8 +63,7 @@ class regression_call {
     }
   }
 
-  template <class Batch>
-  void take(Batch& to, stack from) {
+  void take(input_batch& to, stack from) {
     to.given = true;
     stacks_.push_back(std::move(from));
     setters_.emplace_back([&to](const any_batch& view) { to.view = view; });
@@ -86,8 +85,7 @@ class regression_call {
   regression_results results;
 
  private:
-  template <class Batch>
-  void take_by_row(Batch& to, const input& array, std::size_t core_axes) {
+  void take_by_row(input_batch& to, const input& array, std::size_t core_axes) {
     if (!one_table_) return take(to, {array, batch_, core_axes});
     to.given = true;
     to.view = stack(array, {}, core_axes).first;

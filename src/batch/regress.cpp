@@ -17,9 +17,8 @@ using call = regression_job::call;
 class job_builder {
  public:
   /// The leading batch sets the type.
-  template <class Batch>
   job_builder(executor where, call what, std::string_view routine, std::string_view label,
-              const Batch& leading)
+              const input_batch& leading)
       : where_(where), check_(where, routine, leading.view), work_{what, leading.view.type} {
     require(label, leading.given);
     if (work_.type != scalar_type::f32 && work_.type != scalar_type::f64) {
@@ -105,10 +104,7 @@ class job_builder {
     return take(given.view);
   }
   operand factors(std::string_view label, const output_batch& given) {
-    input_batch read;
-    read.view = given.view;
-    read.given = given.given;
-    const operand taken = factors(label, read);
+    const operand taken = factors(label, static_cast<const input_batch&>(given));
     check_.check_last_is_apart({});
     return taken;
   }

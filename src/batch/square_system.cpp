@@ -13,13 +13,13 @@ void batch_square_system(executor where, routine solver, const any_batch& a, con
   check.input("b", b, a.rows, b.cols);
   check.output("x", x, a.rows, b.cols, "b");
   check.per_problem("statuses", statuses);
-  if (conditions.wanted) check.real_output("conditions", conditions.values, 1, 1);
+  if (conditions.given) check.real_output("conditions", conditions.view, 1, 1);
   check.submit({.a = a,
                 .b = b,
                 .x = x,
-                .y = conditions.values,
+                .y = conditions.view,
                 .statuses = statuses.data(),
-                .estimates = conditions.wanted});
+                .estimates = conditions.given});
 }
 
 }  // namespace shoal::detail
