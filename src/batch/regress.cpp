@@ -36,6 +36,7 @@ class job_builder {
     require("y", given.y.given);
     work_.data.y = input("y", given.y, x.rows, 1);
     work_.data.weights = input("weights", given.weights, x.rows, 1);
+    work_.weighted = given.weights.given;
     work_.data.options.intercept = intercept;
     set_coefficients("x", x.cols + (intercept ? 1 : 0));
     work_.table_rows = rows.rows = x.rows;

@@ -60,7 +60,7 @@ class regression {
       const variant kernel = variant_for(rows().problems, scalar_type::f64);
       share_design(kernel);
       launch_teams(factor_segments<>{{data_}, segment_rows::of_short_problems, work_.factors, {}},
-                   kernel, rows().problems, data_.recording_bytes > 0);
+                   kernel, rows().problems, facts_for(kernel));
     }
     if (rows().has_long()) merge(build_tree(segment_rows::of_slots, {}));
   }
@@ -73,7 +73,7 @@ class regression {
   void solve() {
     fit_factors step{{data_}, work_.out, {work_.factors, false}, {}, false};
     step.out.last = rows().problems;
-    launch_typed(step, rows().problems);
+    launch_typed(step, step.from.tasks(rows(), rows().problems));
   }
 
  private:
@@ -102,15 +102,24 @@ class regression {
   void launch_typed(const Step& step, index_t tasks) {
     launch(erase(step), tasks);
   }
-  /// `flag` is the step's third template argument.
+  /// `third` is the step's third template argument.
   template <class Step>
-  void launch_teams(const Step& step, variant kernel, index_t count, bool flag) {
+  void launch_teams(const Step& step, variant kernel, index_t count, index_t third) {
     any_step erased = erase(step);
-    erased.sizes = {kernel.cols, kernel.lanes, flag || kernel.cols == 0 ? 1 : 0};
+    erased.sizes = {kernel.cols, kernel.lanes, third};
     // Wider kernels would spill.
     if (kernel.cols > 0 && kernel.cols * bytes_of(kernel.works_in) <= 40)
       erased.most_registers = 168;
     launch(erased, ceil_div(count, warp_size / kernel.lanes));
+  }
+
+  /// Only launches that fill the GPU are worth a kernel for each kind of call.
+  index_t facts_for(variant kernel) const {
+    if (kernel.cols == 0) return 0;
+    const index_t unshared = data_.recording_bytes > 0 ? 0 : fact::unshared;
+    if (kernel.lanes == warp_size) return unshared;
+    return unshared + (work_.weighted ? 0 : fact::unweighted) +
+           (work_.ordered ? 0 : fact::in_order) + facts_of(data_);
   }
 
   variant variant_for(index_t teams, scalar_type works_in) const {
@@ -145,7 +154,7 @@ class regression {
     data_.recording_bytes = each;
     data_.recordings = allocate<unsigned char>(each * rows().windows());
     launch_teams(record_design<>{{data_}}, kernel, rows().windows(),
-                 kernel.works_in == scalar_type::f64);
+                 kernel.works_in == scalar_type::f64 ? 1 : 0);
   }
 
   /// Leaves the factor of each long problem in the slot of its first segment.
@@ -157,9 +166,9 @@ class regression {
     const variant kernel = plain ? variant_for(rows().slots(), scalar_type::f64) : variant{};
     if (plain) share_design(kernel);
     launch_teams(factor_segments<>{{data_}, takes, slots, out}, kernel, rows().slots(),
-                 data_.recording_bytes > 0);
+                 facts_for(kernel));
     for (index_t spacing = 1; spacing < rows().windows(); spacing *= merge_segments::fan_in) {
-      launch_untyped(merge_segments{{data_}, slots, spacing}, rows().slots());
+      launch_untyped(merge_segments{{data_}, slots, spacing}, sparse_tasks(rows().slots()));
     }
     return {slots, true};
   }
@@ -170,7 +179,7 @@ class regression {
     const bool robust = middles != nullptr;
     if (rows().has_short()) {
       launch_teams(fit_rows<>{{data_}, out, robust}, short_variant(), count,
-                   data_.recording_bytes > 0);
+                   facts_for(short_variant()));
     }
     if (rows().has_long()) {
       launch_typed(fit_factors{{data_}, out, roots, robust ? *middles : roots, robust},

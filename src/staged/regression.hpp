@@ -18,7 +18,7 @@ struct regression_job {
   index_t table_rows = 0;
   index_t operand_bytes = 0;  ///< Of the whole call, counting what problems share once.
   // `prepare` may pass null for any operand, so what was given is noted apart.
-  bool ordered = false, shares_design = false, robust = false;
+  bool weighted = false, ordered = false, shares_design = false, robust = false;
   bool describes_rows = false, wants_leverage = false;
   /// The most lanes for a team that works in registers; 0 where the back end has no such kernels.
   int most_team_lanes = 0;

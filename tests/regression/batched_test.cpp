@@ -88,6 +88,26 @@ TEST_P(regression, takes_groups_of_any_lengths_in_any_order) {
   EXPECT_EQ(after[11].outcome, status::too_few_rows);
 }
 
+TEST_P(regression, takes_thousands_of_problems_in_each_layout) {
+  // That many give each kind of call a kernel of its own on the GPU, with several fits in a warp.
+  const int count = on.on == fitter::place::gpu ? 2100 : 9;
+  const auto check = [&](index_t p, bool weighted, fit_request asked) {
+    const bool uneven = asked.as == arranged::groups || asked.as == arranged::shuffled;
+    for (int g = 0; g < count; ++g) {
+      asked.tables.push_back(make(uneven ? 40 + g % 53 : 70, p, g % 2 == 1 ? 0.01 : 0, weighted));
+    }
+    SCOPED_TRACE(std::to_string(p) + " regressors");
+    expect_textbook(asked);
+  };
+  check(4, false, {});
+  check(1, false, {});
+  check(7, false, {.tables = {}, .as = arranged::shared});
+  check(3, false, {.tables = {}, .as = arranged::groups, .by_columns = true});
+  check(5, true, {.tables = {}, .options = {.intercept = false}, .by_columns = true});
+  check(10, true, {.tables = {}, .as = arranged::shuffled, .options = {.ridge = 3}});
+  check(2, true, {.tables = {}, .as = arranged::shared, .by_factors = true});
+}
+
 TEST_P(regression, merges_a_long_group_over_two_levels) {
   expect_textbook({{make(30), make(66 * 1024 + 5), make(20)}, arranged::groups});
 }

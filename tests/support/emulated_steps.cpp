@@ -50,6 +50,9 @@ struct launcher {
     if constexpr (same<T, float>) {
       if (work.sizes[2] == 0 && as<record_design<cols, lanes, 0>, T>()) return true;
     }
+    constexpr index_t plain = fact::unshared + fact::unweighted + fact::in_order + fact::no_ridge +
+                              fact::intercept + fact::packed_x + fact::contiguous_y;
+    if (work.sizes[2] == plain && as<fit_rows<cols, lanes, plain>, T>()) return true;
     return as<record_design<cols, lanes>, T>() || as<fit_rows<cols, lanes>, T>() ||
            as<factor_segments<cols, lanes>, T>();
   }

@@ -16,7 +16,7 @@ using place = fitter::place;
 /// The tables' rows, laid out as the request says. Rows of no table hold Inf.
 template <class T>
 struct laid_out {
-  index_t count, p, m = 0;
+  index_t count, p, y_step, m = 0;
   bool grouped, weighted;
   std::vector<index_t> offsets, order;
   std::vector<std::vector<index_t>> places;  ///< Of each table's rows.
@@ -25,6 +25,7 @@ struct laid_out {
   explicit laid_out(const fit_request& asked)
       : count(std::ssize(asked.tables)),
         p(std::ssize(asked.tables[0].x)),
+        y_step(asked.by_columns ? 2 : 1),
         grouped(asked.as == arranged::groups || asked.as == arranged::shuffled),
         weighted(!asked.tables[0].weights.empty()),
         offsets{grouped ? 3 : 0} {
@@ -35,15 +36,16 @@ struct laid_out {
     std::iota(order.begin(), order.end(), 0);
     if (asked.as == arranged::shuffled) std::ranges::shuffle(order, std::mt19937(1));
     x.assign(all * p, INFINITY);
-    y.assign(all, INFINITY);
-    weights = y;
+    weights.assign(all, INFINITY);
+    y.assign(all * y_step, INFINITY);
     for (index_t g = 0; g < count; ++g) {
       const table& t = asked.tables[g];
       places.emplace_back(order.begin() + offsets[g], order.begin() + offsets[g + 1]);
       for (index_t i = 0; i < t.rows(); ++i) {
         const index_t at = places[g][i];
-        for (index_t j = 0; j < p; ++j) x[at * p + j] = static_cast<T>(t.x[j][i]);
-        y[at] = static_cast<T>(t.y[i]);
+        for (index_t j = 0; j < p; ++j)
+          x[asked.by_columns ? j * all + at : at * p + j] = static_cast<T>(t.x[j][i]);
+        y[at * y_step] = static_cast<T>(t.y[i]);
         if (weighted) weights[at] = static_cast<T>(t.weights[i]);
       }
     }
@@ -96,17 +98,20 @@ std::vector<fit> run_as(const caller& call, const fit_request& asked) {
   placed<T> x(where, data.x), y(where, data.y), weights(where, data.weights);
   placed<index_t> offsets(where, data.offsets), order(where, data.order);
   const auto input = [&](placed<T>& from, index_t cols) {
-    const auto all = batch(from.span(), tables, data.m, cols);
+    auto all = batch(from.span(), tables, data.m, cols);
+    if (asked.by_columns) all = {all.data, tables, data.m, cols, data.m, 1, tables * data.m};
     return asked.as == arranged::shared ? all.repeated(count) : all;
   };
-  regression_rows rows{.x = input(x, data.p), .y = batch(y.span(), tables, data.m)};
+  const batch_view<T> responses{y.span().data(),      tables,      data.m, 1,
+                                data.m * data.y_step, data.y_step, 0};
+  regression_rows rows{.x = input(x, data.p), .y = responses};
   if (data.weighted) rows.weights = input(weights, 1);
   if (data.grouped) rows.offsets = offsets.span();
   if (asked.as == arranged::shuffled) rows.order = order.span();
 
   // The results of a problem are the fields of one record, and those of a row of another.
   const index_t record = 4 * n + 4 + n * n;
-  placed<T> by_problem(where, count * record), by_row(where, 3 * std::ssize(data.y) + 3);
+  placed<T> by_problem(where, count * record), by_row(where, 3 * tables * data.m + 3);
   placed<index_t> nobs(where, count), df(where, count);
   placed<int> ranks(where, count);
   placed<status> statuses(where, count);

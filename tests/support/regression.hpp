@@ -35,6 +35,8 @@ struct fit_request {
   standard_errors errors = standard_errors::classical;
   /// By `add_rows` twice over, into two factors that are merged, and so with each row three times.
   bool by_factors = false;
+  /// x is column-major, and y has a gap after each entry.
+  bool by_columns = false;
   turn_order turns = turn_order::forward;
   /// In place of the second offset.
   std::optional<index_t> wrong_offset = {};

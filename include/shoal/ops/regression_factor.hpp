@@ -102,15 +102,16 @@ struct regression_factor {
     using row_type = block_row<decltype(a), decltype(b)>;
     SHOAL_ROLLED
     for (index_t first = 0; mesh.group.vote(first < count); first += Most) {
+      const int left = static_cast<int>(greater<index_t>(lesser(count - first, Most), 0));
       SHOAL_UNROLL
       for (int r = 0; r < a.row_slots(); ++r) {
-        const index_t i = first + mesh.row(r);
-        weights[r] = source.read(i, i < count, row_type{a, b, r});
+        const index_t i = first + mesh.p + index_t{r} * Mesh::height;
+        weights[r] = source.read(i, mesh.row(r) < left, row_type{a, b, r});
       }
+      int kept = 0;
       SHOAL_UNROLL
-      for (int r = 0; r < a.row_slots(); ++r) {
-        observations += source.settle(row_type{a, b, r}, weights[r]);
-      }
+      for (int r = 0; r < a.row_slots(); ++r) kept += source.settle(row_type{a, b, r}, weights[r]);
+      observations += kept;
       absorb(mesh, a, b, space,
              [&](const pivot& k, const reflection<T>& h) { watch(first, k, h); });
       watch(first, a, weights);

@@ -8,16 +8,22 @@ namespace shoal::detail {
 /// Leaves out a row with a NaN or a zero weight, and multiplies any other by the root of its
 /// weight. That of a negative weight is NaN, which fails the problem.
 struct weighted_rows {
+  /// `weighs` is false where every weight is 0 or 1.
   template <class Row, class T>
-  static SHOAL_FN index_t settle(const Row& row, T& weight) {
-    bool kept = weight == weight && weight != T(0) && row.y() == row.y();
-    row.each_x([&](int /*j*/, T x) { kept = kept && x == x; });
+  static SHOAL_FN int settle(const Row& row, T& weight, bool weighs = true) {
+    bool kept = weight != T(0) && weight == weight && row.y() == row.y();
+    row.each_x([&](int /*j*/, T x) { kept &= x == x; });
     if (!on_device && kept && weight == T(1)) return 1;
+    const auto each_entry = [&](auto visit) {
+      row.each_x(visit);
+      visit(0, row.y());
+    };
+    if (weighs) {
+      weight = sqrt(kept ? weight : T(1));
+      each_entry([&](int /*j*/, T& entry) { entry *= weight; });
+    }
+    each_entry([&](int /*j*/, T& entry) { entry = kept ? entry : T(0); });
     if (!kept) weight = T(0);
-    if (kept && weight != T(1)) weight = sqrt(weight);
-    const auto weigh = [&](int /*j*/, T& entry) { entry = kept ? entry * weight : T(0); };
-    row.each_x(weigh);
-    weigh(0, row.y());
     return kept ? 1 : 0;
   }
 };
@@ -53,10 +59,14 @@ struct table_rows : weighted_rows {
 
   template <class Row, class T = typename Row::value_type>
   SHOAL_FN T read(index_t i, bool inside, const Row& row) const {
-    const index_t at = inside ? place(i) : 0;
+    const index_t at = inside || order == nullptr ? place(i) : 0;
     row.each_x([&](int j, T& to) { to = inside && j < row.cols() ? T(entry(at, j)) : T(0); });
     row.y() = inside ? T(y[at]) : T(0);
     return inside ? T(weight(at)) : T(0);
+  }
+  template <class Row, class T>
+  SHOAL_FN int settle(const Row& row, T& weight) const {
+    return weighted_rows::settle(row, weight, weights.data != nullptr);
   }
 };
 
@@ -74,8 +84,8 @@ struct residual_rows : table_rows<Held> {
   double per_unit;
 
   template <class Row, class T>
-  SHOAL_FN index_t settle(const Row& row, T& weight) const {
-    const index_t counted = weighted_rows::settle(row, weight);
+  SHOAL_FN int settle(const Row& row, T& weight) const {
+    const int counted = table_rows<Held>::settle(row, weight);
     T residual = row.y();
     row.each_x([&](int j, T x) {
       if (j < row.cols()) residual = fused(-x, T(in_prediction(coefficients[j])), residual);

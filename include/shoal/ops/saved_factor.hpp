@@ -57,7 +57,7 @@ struct saved_rows {
   }
 
   template <class Row>
-  static SHOAL_FN index_t settle(const Row& /*row*/, double /*weight*/) {
+  static SHOAL_FN int settle(const Row& /*row*/, double /*weight*/) {
     return 0;
   }
 };
@@ -65,15 +65,16 @@ struct saved_rows {
 template <class Mesh, class N, class Find, class Space>
 SHOAL_FN void merge_saved(const Mesh& mesh, regression_factor<double, Mesh, N>& factor,
                           index_t count, Find find, Space space) {
-  for (int i = 0; i < count; ++i) {
+  for (int i = mesh.p; i < count; i += Mesh::height) {
     const strided<const double> from = find(i);
     if (!(from[0] >= 0 && from[1] >= 0 && from[0] + from[1] < 0x1p53)) {
       factor.fail();
       continue;
     }
-    if (mesh.p == 0) factor.observations += static_cast<index_t>(from[0]);
+    factor.observations += static_cast<index_t>(from[0]);
     factor.depth = greater(factor.depth, static_cast<index_t>(from[1]));
   }
+  factor.depth = mesh.column_max(factor.depth);
   constexpr index_t usual = regression_factor<double, Mesh, N>::block_rows;
   factor.template add<is_bounded<N> ? Mesh::height : usual>(mesh, count * (factor.n() + 1),
                                                             saved_rows<Find>{find}, space);

@@ -16,19 +16,26 @@ struct merge_segments : teams<0, warp_size> {
   template <class T, class Group>
   SHOAL_FN void run(const Group& g, const task& t) const {
     const partition& rows = data.rows;
-    const segment_name s = rows.in_slot(t.problem);
-    if (s.problem < 0 || s.number % (fan_in * spacing) != 0) return;
-    const index_t after = ceil_div(rows.rows_of(s.problem).count, rows.segment) - s.number;
-    const index_t count = lesser(index_t{fan_in}, ceil_div(after, spacing));
-    if (count == 1) return;
-    const auto child = [&](int i) {
-      return column_of<const double>(slots, rows.slot_of({s.problem, s.number + i * spacing}));
-    };
-    with_factor<double>(g, t, true, [&](const auto& mesh, auto& factor, auto space) {
-      merge_saved(mesh, factor, count, child, space);
-      mesh.group.sync();
-      save(mesh, factor, column_of<double>(slots, t.problem));
+    const auto takes_others = [&](index_t slot) { return children(rows.in_slot(slot)) > 1; };
+    share_sparsely(g, t, rows.slots(), takes_others, [&](index_t slot) {
+      const segment_name s = rows.in_slot(slot);
+      const auto child = [&](int i) {
+        return column_of<const double>(slots, rows.slot_of({s.problem, s.number + i * spacing}));
+      };
+      with_factor<double>(g, t, true, [&](const auto& mesh, auto& factor, auto space) {
+        merge_saved(mesh, factor, children(s), child, space);
+        mesh.group.sync();
+        save(mesh, factor, column_of<double>(slots, slot));
+      });
     });
+  }
+
+ private:
+  /// The segment itself counts as one.
+  SHOAL_FN index_t children(segment_name s) const {
+    if (s.problem < 0 || s.number % (fan_in * spacing) != 0) return 0;
+    const index_t all = ceil_div(data.rows.rows_of(s.problem).count, data.rows.segment);
+    return lesser(index_t{fan_in}, ceil_div(all - s.number, spacing));
   }
 };
 
@@ -37,17 +44,29 @@ struct problem_factors {
   operand factors;
   bool in_slots;
 
-  /// How many tasks it takes to meet each of `problems` consecutive problems once.
+  /// How many tasks `for_each` takes for that many consecutive problems.
   SHOAL_FN index_t tasks(const partition& rows, index_t problems) const {
-    return in_slots && rows.grouped ? rows.windows() : problems;
+    return sparse_tasks(places(rows, problems));
   }
-  /// The problem of a task, or -1.
-  SHOAL_FN index_t problem(const partition& rows, index_t task, index_t first, index_t last) const {
-    const index_t found = in_slots && rows.grouped ? rows.owners[2 * task + 1] : first + task;
-    return first <= found && found < last ? found : -1;
+  /// Calls `visit(problem)` for the task's share of those in [first, last) that have a factor here.
+  template <class Group, class Visit>
+  SHOAL_FN void for_each(const Group& g, const task& t, const partition& rows, index_t first,
+                         index_t last, Visit visit) const {
+    const auto problem = [&](index_t place) {
+      return in_slots && rows.grouped ? rows.owners[2 * place + 1] : first + place;
+    };
+    share_sparsely(
+        g, t, places(rows, last - first),
+        [&](index_t place) { return first <= problem(place) && problem(place) < last; },
+        [&](index_t place) { visit(problem(place)); });
   }
   SHOAL_FN strided<const double> of(const partition& rows, index_t problem) const {
     return column_of<const double>(factors, in_slots ? rows.slot_of({problem, 0}) : problem);
+  }
+
+ private:
+  SHOAL_FN index_t places(const partition& rows, index_t problems) const {
+    return in_slots && rows.grouped ? rows.windows() : problems;
   }
 };
 
@@ -59,8 +78,12 @@ struct merge_problems : teams<0, warp_size> {
 
   template <class T, class Group>
   SHOAL_FN void run(const Group& g, const task& t) const {
-    const index_t problem = from.problem(data.rows, t.problem, 0, data.rows.problems);
-    if (problem < 0) return;
+    from.for_each(g, t, data.rows, 0, data.rows.problems, [&](index_t i) { merge(g, t, i); });
+  }
+
+ private:
+  template <class Group>
+  SHOAL_FN void merge(const Group& g, const task& t, index_t problem) const {
     const auto either = [&](int i) {
       return i == 0 ? column_of<const double>(into, problem) : from.of(data.rows, problem);
     };
@@ -86,8 +109,12 @@ struct fit_factors : teams<0, warp_size> {
 
   template <class T, class Group>
   SHOAL_FN void run(const Group& g, const task& t) const {
-    const index_t problem = from.problem(data.rows, t.problem, out.first, out.last);
-    if (problem < 0) return;
+    from.for_each(g, t, data.rows, out.first, out.last, [&](index_t i) { fit<T>(g, t, i); });
+  }
+
+ private:
+  template <class T, class Group>
+  SHOAL_FN void fit(const Group& g, const task& t, index_t problem) const {
     with_factor<double>(g, t, true, [&](const auto& mesh, auto& factor, auto space) {
       const auto load = [&](const problem_factors& saved, workspace rest) {
         const auto only = [&](int /*number*/) { return saved.of(data.rows, problem); };

@@ -45,11 +45,11 @@ struct regression_data {
 
   /// Takes some rows of one segment into an empty factor: by the shared design's recording, if
   /// there is one and it covers the response, and else by factoring them.
-  template <class T, bool MayShare, class Mesh, class Factor, class Space>
+  template <class T, class Mesh, class Factor, class Space>
   SHOAL_FN void gather(const Mesh& mesh, Factor& factor, segment_name s, row_range range,
                        Space space) const {
     const table_rows<T> source = table<T>(s.problem, range.first);
-    if (MayShare && recordings != nullptr) {
+    if (recordings != nullptr) {
       const auto design = recording(factor, s.number);
       const bool covered = design.covers(mesh, range.count, source);
       design.replay(mesh, factor, covered ? range.count : 0, source, space);

@@ -2,10 +2,10 @@
 //
 // The first three take the number of coefficients and the lanes of a team, and then keep everything
 // in registers, with several teams in a warp. Without them a warp is one team with a workspace, and
-// works in double precision. `Shares` compiles the replay of a shared design in.
+// works in double precision. `Facts` is a sum of `fact`s.
 #pragma once
 
-#include "shoal/steps/regression_operands.hpp"
+#include "shoal/steps/regression_facts.hpp"
 
 namespace shoal::detail {
 
@@ -72,7 +72,7 @@ struct record_design : teams<Cols, Lanes> {
 };
 
 /// A team for each short problem, from its rows to its results.
-template <index_t Cols = 0, index_t Lanes = warp_size, index_t Shares = 1>
+template <index_t Cols = 0, index_t Lanes = warp_size, index_t Facts = 0>
 struct fit_rows : teams<Cols, Lanes> {
   static constexpr const char* name = "fit_rows";
   regression_outputs out;
@@ -86,7 +86,7 @@ struct fit_rows : teams<Cols, Lanes> {
 
   template <class T, class Group>
   SHOAL_FN void run(const Group& g, const task& t) const {
-    const regression_data& all = this->data;
+    const regression_data all = assuming<Cols, Facts>(this->data);
     const index_t wanted = out.first + this->share(g, t);
     const index_t problem = lesser(wanted, out.last - 1);
     row_range range = all.rows.rows_of(problem);
@@ -95,7 +95,7 @@ struct fit_rows : teams<Cols, Lanes> {
     if (!mine) range.count = 0;
 
     const auto use = [&](const auto& mesh, auto& factor, auto space) SHOAL_INLINE_LAMBDA {
-      all.gather<T, Shares != 0>(mesh, factor, {problem, 0}, range, space);
+      all.gather<T>(mesh, factor, {problem, 0}, range, space);
       if (all.rows.is_malformed()) factor.fail();
       out.fit<T>(mesh, factor, all, problem, space, [&](auto& model, auto rest) {
         if (Cols > 0 || !robust) return;
@@ -112,7 +112,7 @@ struct fit_rows : teams<Cols, Lanes> {
 
 /// A team for each slot, which it fills with the factor of its segment. Or else one for each short
 /// problem, whose rows it adds to the caller's factor.
-template <index_t Cols = 0, index_t Lanes = warp_size, index_t Shares = 1>
+template <index_t Cols = 0, index_t Lanes = warp_size, index_t Facts = 0>
 struct factor_segments : teams<Cols, Lanes> {
   static constexpr const char* name = "factor_segments";
   enum class rows { of_slots, of_short_problems, times_residuals };
@@ -122,7 +122,7 @@ struct factor_segments : teams<Cols, Lanes> {
 
   template <class T, class Group>
   SHOAL_FN void run(const Group& g, const task& t) const {
-    const regression_data& all = this->data;
+    const regression_data all = assuming<Cols, Facts>(this->data);
     const index_t place = this->share(g, t);
     const bool adds = takes == rows::of_short_problems;
     segment_name s{-1, 0};
@@ -141,7 +141,7 @@ struct factor_segments : teams<Cols, Lanes> {
         const auto source = out.residuals(all.table<T>(s.problem, range.first), s.problem);
         factor.add(mesh, range.count, source, space);
       } else {
-        all.gather<T, Shares != 0>(mesh, factor, s, range, space);
+        all.gather<T>(mesh, factor, s, range, space);
       }
       if (adds) {
         const auto before = [&](int /*number*/) { return column_of<const double>(factors, place); };

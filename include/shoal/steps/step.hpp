@@ -119,6 +119,26 @@ SHOAL_FN void share_part(const Group& g, const task& t, index_t count, Visit vis
   share_out(g, t.part * warp_size, lesser((t.part + 1) * warp_size, count), visit);
 }
 
+/// The tasks for `share_sparsely`. A prime, so that items at regular intervals spread over all.
+SHOAL_FN constexpr index_t sparse_tasks(index_t count) { return lesser<index_t>(count, 8191); }
+
+/// For work that few of `count` items have. Each lane asks `wanted(i)` of other items, and the
+/// whole group calls `visit(i)` for those that are.
+template <class Group, class Wanted, class Visit>
+SHOAL_FN void share_sparsely(const Group& g, const task& t, index_t count, Wanted wanted,
+                             Visit visit) {
+  const index_t tasks = sparse_tasks(count);
+  for (index_t first = t.problem; first < count; first += tasks * Group::size) {
+    const index_t mine = first + g.rank() * tasks;
+    bool waiting = mine < count && wanted(mine);
+    while (g.vote(waiting)) {
+      const int lane = g.max(waiting ? g.rank() : 0);
+      visit(first + lane * tasks);
+      waiting = waiting && g.rank() != lane;
+    }
+  }
+}
+
 struct step_launch {
   index_t problems, parts;
   void* workspace;  ///< Global memory for all groups, or null to use shared memory.
@@ -137,7 +157,10 @@ struct launch_grid {
 template <class T, class Machine = cuda_machine, class Group, class Step>
 SHOAL_FN void run_step(const Group& g, const Step& work, const step_launch& launch,
                        void* shared_memory) {
-  const launch_grid<Machine> grid{group_rank<Group, Machine>(), group_count<Group, Machine>()};
+  launch_grid<Machine> grid{group_rank<Group, Machine>(), group_count<Group, Machine>()};
+  // This shows the assembler that a warp stays together, so it makes no second copy of each
+  // shuffle.
+  if constexpr (Group::size == warp_size) grid.rank = g.broadcast(grid.rank, 0);
   if constexpr (grid_step<Step>) {
     work.template run<T>(g, grid, launch.problems);
   } else {
