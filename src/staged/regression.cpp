@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "shoal/steps/regression_merges.hpp"
+#include "staged/regression_teams.hpp"
 
 namespace shoal::detail::staged {
 namespace {
@@ -11,13 +12,6 @@ namespace {
 /// a recording each get this and some of the tenth, and the workspaces twice this.
 constexpr index_t spare_bytes = index_t{12} << 20;
 constexpr index_t most_row_workers = 8192;
-
-/// Which kernel reads the rows.
-struct variant {
-  index_t cols = 0;  ///< 0 for the one with a workspace.
-  int lanes = warp_size;
-  scalar_type works_in = scalar_type::f64;
-};
 
 class regression {
   using segment_rows = factor_segments<>::rows;
@@ -107,9 +101,7 @@ class regression {
   void launch_teams(const Step& step, variant kernel, index_t count, index_t third) {
     any_step erased = erase(step);
     erased.sizes = {kernel.cols, kernel.lanes, third};
-    // Wider kernels would spill.
-    if (kernel.cols > 0 && kernel.cols * bytes_of(kernel.works_in) <= 40)
-      erased.most_registers = 168;
+    erased.most_registers = kernel.most_registers();
     launch(erased, ceil_div(count, warp_size / kernel.lanes));
   }
 
@@ -125,7 +117,8 @@ class regression {
   variant variant_for(index_t teams, scalar_type works_in) const {
     const bool fits = data_.n > 0 && data_.n <= most_coefficients_in_registers;
     if (!fits || work_.most_team_lanes == 0) return {};
-    return {data_.n, std::min(team_lanes(data_.n, teams), work_.most_team_lanes), works_in};
+    const int lanes = team_lanes(data_.n, works_in, teams, work_.shares_design);
+    return {data_.n, std::min(lanes, work_.most_team_lanes), works_in};
   }
   /// Both passes of a robust fit take one kernel, so that they keep the same columns.
   variant short_variant() const {

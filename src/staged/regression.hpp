@@ -33,11 +33,6 @@ constexpr index_t segment_rows(index_t coefficients) {
   return 64 * greater(coefficients, most_coefficients_in_registers);
 }
 
-/// The lanes of a team in registers, for a launch of that many teams.
-constexpr int team_lanes(index_t coefficients, index_t teams) {
-  return teams < 2048 ? warp_size : coefficients <= 8 ? 4 : 8;
-}
-
 void run(runner& on, const regression_job& work);
 
 }  // namespace shoal::detail::staged

@@ -75,6 +75,9 @@ TEST_F(gpu_memory, past_32_bit_offsets_is_reached) {
   check_last_problems();
   lstsq(gpu{}, all_a, all_b, batch(x, count, 4), batch(rss, count, 1), ranks, statuses);
   check_last_problems();
+  regress(gpu{}, {.x = all_a, .y = all_b}, {.coef = batch(x, count, 4), .statuses = statuses},
+          {.intercept = false});
+  check_last_problems();
 }
 
 }  // namespace

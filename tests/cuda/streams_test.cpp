@@ -105,6 +105,10 @@ constexpr trial every_route[] = {
     {routine::solve_spd, 1500, 2, 1}, {routine::solve, 1500, 2, 1}, {routine::lstsq, 1500, 2, 1},
     {routine::lstsq, 6, 1, 2, 100000}};
 
+auto files_in(const std::filesystem::path& folder) {
+  return std::distance(std::filesystem::directory_iterator(folder), {});
+}
+
 class gpu_streams : public on_gpu {};
 
 TEST_F(gpu_streams, keep_every_step_behind_a_delay) {
@@ -216,24 +220,53 @@ TEST_F(gpu_streams, capture_a_regression_whose_groups_change_between_replays) {
   check(cudaGraphDestroy(graph));
 }
 
+TEST_F(gpu_streams, keep_a_prepared_regression_behind_a_delay) {
+  // A design that is nearly constant, within the rank tolerance of 1,024 rows but not of the 16
+  // that have a response. So many responses take the kernel with the shortest blocks.
+  constexpr index_t count = 40000, m = 1024;
+  const reference::temporary_folder folder;
+  const reference::scoped_setting cache("SHOAL_CACHE_DIR", folder.path());
+  const stream s;
+  std::vector<float> design(m);
+  for (index_t i = 0; i < m; ++i) design[i] = i / 64 % 2 == 0 ? 1 + 0x1p-18F : 1 - 0x1p-18F;
+  const auto x = to_device(s.on, design);
+  pinned<float> response(m);
+  device_array<float> y(s.on, m), coef(s.on, 2 * count);
+  device_array<int> ranks(s.on, count);
+  device_array<status> statuses(s.on, count);
+  const auto fit = [&](executor where) {
+    regress(where, {.x = batch(x, 1, m, 1).repeated(count), .y = batch(y, 1, m).repeated(count)},
+            {.coef = batch(coef, count, 2), .ranks = ranks, .statuses = statuses});
+  };
+  fit(prepare(s.on));
+  const auto compiled = files_in(folder.path());
+  for (const float slope : {0x1p18F, -0x1p19F}) {
+    for (index_t i = 0; i < m; ++i) response[i] = i % 64 == 0 ? slope * (design[i] - 1) : NAN;
+    s.delay();
+    upload(s.on, response, y);
+    fit(s.on);
+    synchronize(s.on);
+    EXPECT_EQ(std::ranges::count(to_host(ranks), 2), count);
+    EXPECT_NEAR(to_host(coef).back() / slope, 1, 0.1);
+  }
+  EXPECT_EQ(files_in(folder.path()), compiled);
+}
+
 TEST_F(gpu_streams, prepare_compiles_what_the_call_will_need_and_runs_nothing) {
   const reference::temporary_folder folder;
   const reference::scoped_setting cache("SHOAL_CACHE_DIR", folder.path());
-  const auto compiled = [&] {
-    return std::distance(std::filesystem::directory_iterator(folder.path()), {});
-  };
   const stream s;
   pipeline work(s.on, routine::solve_spd, 14, 5);
   double* const none = nullptr;
   constexpr index_t count = 5;
   solve_spd(prepare(s.on), batch(none, count, 14, 14), batch(none, count, 14, 5),
             batch(none, count, 14, 5), {});
-  EXPECT_EQ(compiled(), 1);
+  EXPECT_EQ(files_in(folder.path()), 1);
   work.set_input(3);
   work.queue();
   synchronize(s.on);
   EXPECT_TRUE(work.answers(3));
-  EXPECT_EQ(compiled(), 1);
+  EXPECT_EQ(files_in(folder.path()), 1);
 }
 
 TEST_F(gpu_streams, serve_threads_that_have_no_context) {

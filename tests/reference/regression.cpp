@@ -54,6 +54,21 @@ double total_squares(const table& data, const std::vector<double>& weights, bool
   return static_cast<double>(squares);
 }
 
+/// LAPACK's coefficients are off by ten roundings or so, which a small F magnifies. One correction
+/// from the gradient in extended precision removes that. `inverse` is that of the R factor.
+matrix refined(const matrix& coef, const weighted_system& s, const matrix& inverse) {
+  std::vector<long double> sums(s.a.cols());
+  for (index_t i = 0; i < s.a.rows(); ++i) {
+    const auto entry = [&](index_t j) -> long double { return s.a(i, j).real(); };
+    long double residual = s.b(i).real();
+    for (index_t j = 0; j < s.a.cols(); ++j) residual -= entry(j) * coef(j).real();
+    for (index_t j = 0; j < s.a.cols(); ++j) sums[j] += entry(j) * residual;
+  }
+  matrix gradient(s.a.cols(), 1);
+  for (index_t j = 0; j < s.a.cols(); ++j) gradient(j) = -static_cast<double>(sums[j]);
+  return coef - inverse * (inverse.adjoint() * gradient);
+}
+
 }  // namespace
 
 double student_two_sided(double t, double df) {
@@ -64,8 +79,8 @@ double student_two_sided(double t, double df) {
 fit textbook_fit(const table& data, const regression_options& options, standard_errors errors) {
   const weighted_system s(data, options);
   const index_t n = s.a.cols();
-  const matrix coef = lapack_lstsq(s.a, s.b, 0).x;
   const matrix inverse = lapack_lstsq(lapack_qr(s.a).r, matrix::identity(n), 0).x;
+  const matrix coef = refined(lapack_lstsq(s.a, s.b, 0).x, s, inverse);
   const matrix fitted = s.design * coef;
   const matrix q = s.a * inverse;
   matrix influence = q * inverse.adjoint();

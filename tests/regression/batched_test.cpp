@@ -108,6 +108,16 @@ TEST_P(regression, takes_thousands_of_problems_in_each_layout) {
   check(2, true, {.tables = {}, .as = arranged::shared, .by_factors = true});
 }
 
+TEST_P(regression, takes_tens_of_thousands_of_narrow_problems) {
+  // On the GPU that many take one lane each if they share a design, and two if they are tiny.
+  const int count = on.on == fitter::place::gpu ? 32800 : 9;
+  for (const auto& [p, as] : {std::pair(3, arranged::shared), {1, arranged::apart}}) {
+    fit_request asked{.tables = {}, .as = as};
+    for (int g = 0; g < count; ++g) asked.tables.push_back(make(27, p, g % 64 > 40 ? 0.02 : 0));
+    expect_textbook(asked);
+  }
+}
+
 TEST_P(regression, merges_a_long_group_over_two_levels) {
   expect_textbook({{make(30), make(66 * 1024 + 5), make(20)}, arranged::groups});
 }
@@ -237,6 +247,59 @@ TEST_P(regression, fails_a_problem_and_leaves_its_neighbours_bits) {
       }
     }
   }
+}
+
+TEST_P(regression, gives_hard_problems_the_same_results_in_a_crowd) {
+  // On the GPU a crowd puts several problems in a warp, on four lanes each, or two, or one.
+  const auto check = [&](index_t p, arranged as, int count) {
+    SCOPED_TRACE(std::to_string(p) + " regressors");
+    fit_request asked{std::vector(11, make(70, p, 0.02, true)), as};
+    std::vector<table>& hard = asked.tables;
+    if (as == arranged::shared) std::ranges::fill(hard[0].x[p - 1], 0.3F);
+    std::ranges::fill(hard[1].y, INFINITY);
+    std::fill_n(hard[2].y.begin() + 60, 4, -INFINITY);
+    std::fill(hard[3].y.begin() + 1, hard[3].y.end(), NAN);
+    std::fill_n(hard[4].y.begin() + 64, 6, NAN);
+    std::for_each_n(hard[5].y.begin(), 40, [](double& y) { y *= 0x1p-100; });
+    for (double& y : hard[6].y) y *= 0x1p40;
+    std::for_each_n(hard[7].x[0].begin(), 40, [](double& x) { x *= 0x1p-100; });
+    std::ranges::fill(hard[8].x[p - 1], 0.7F);
+    std::fill_n(hard[9].weights.begin(), 4, -1);
+    const std::vector<fit> alone = run(asked);
+    EXPECT_EQ(alone[2].outcome, status::not_finite);
+    EXPECT_EQ(alone[8].rank, p);
+
+    if (on.on != fitter::place::gpu) count = 23;
+    for (int g = 11; g < count; ++g) hard.push_back(table(hard[g % 11]));
+    const std::vector<fit> got = run(asked);
+    for (int g = 0; g < 11; ++g) expect_same(got[g], alone[g]);
+    for (int g = 11; g < count; ++g) ASSERT_TRUE(identical(got[g], got[g % 11])) << g;
+  };
+  check(4, arranged::apart, 2100);
+  check(4, arranged::shared, 2100);
+  check(1, arranged::apart, 32800);
+  check(3, arranged::shared, 32800);
+}
+
+TEST_P(regression, fails_every_response_to_a_design_with_an_infinity) {
+  fit_request asked{std::vector(9, make(70)), arranged::shared};
+  asked.tables[0].x[2][40] = INFINITY;
+  asked.tables[3].y[5] = asked.tables[4].y[40] = NAN;
+  const std::vector<fit> got = run(asked);
+  for (int g = 0; g < 9; ++g) EXPECT_EQ(got[g].outcome, g == 4 ? status::ok : status::not_finite);
+}
+
+TEST_P(regression, fails_robust_errors_that_overflow) {
+  // They are computed in double. The last y stands far above the unit that the others set.
+  const double huge = on.type == scalar_type::f32 ? 0x1p127 : 0x1p1023;
+  table data = make(65, 1);
+  for (index_t i = 0; i < 65; ++i) {
+    data.x[0][i] = i % 32 == 0 ? huge : 0;
+    data.y[i] = i == 64 ? 0x1.ep64 : i == 1 ? 0x1p60 : 0;
+  }
+  EXPECT_EQ(run({{data}})[0].outcome, status::ok);
+  const fit got = run({{data}, arranged::apart, {}, hc1})[0];
+  EXPECT_EQ(got.outcome, on.type == scalar_type::f32 ? status::ok : status::not_finite);
 }
 
 TEST_P(regression, withholds_what_the_data_cannot_say) {

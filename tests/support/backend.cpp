@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <deque>
 
 #include "shoal/device_array.hpp"
@@ -102,7 +103,9 @@ answer backend::solve(const request& asked) const {
   const operands before = lay_out(asked, type);
   operands after = before;
   run_once(*this, asked, after);
-  for (int again = 1; again < runs; ++again) {
+  // A repeat shows compute-sanitizer nothing new, and would double its time.
+  const bool repeats = std::getenv("SHOAL_TEST_ONCE") == nullptr;
+  for (int again = 1; repeats && again < runs; ++again) {
     operands repeated = before;
     run_once(*this, asked, repeated);
     EXPECT_TRUE(repeated == after) << "run " << again << " gave other bits than the first";

@@ -47,6 +47,9 @@ struct regression_factor {
   static constexpr index_t block_rows =
       regression_block_rows(Mesh::height, capacity_of<N>, sizeof(T));
 
+  /// A lane's part of a column may reach 2 to this power in its unit, so that units seldom grow.
+  static constexpr int headroom = 5;
+
   running_factor<T, Mesh, N, One> scaled;
   row<int, Mesh, N> exponents;
   int y_exponent = 0;
@@ -90,6 +93,12 @@ struct regression_factor {
     }
   }
 
+  /// How many of `count` rows fall in the block that starts at `first`.
+  template <index_t Most = block_rows>
+  static SHOAL_FN int rows_left(index_t first, index_t count) {
+    return static_cast<int>(greater<index_t>(lesser(count - first, Most), 0));
+  }
+
   /// Takes in rows [0, count) of a source. Groups that call together may differ in `count`.
   /// `watch(first, k, h)` sees each reflection, and `watch(first, a, roots)` each block of tails.
   template <index_t Most = block_rows, class Source, class Space, class Watch = ignore>
@@ -102,7 +111,7 @@ struct regression_factor {
     using row_type = block_row<decltype(a), decltype(b)>;
     SHOAL_ROLLED
     for (index_t first = 0; mesh.group.vote(first < count); first += Most) {
-      const int left = static_cast<int>(greater<index_t>(lesser(count - first, Most), 0));
+      const int left = rows_left<Most>(first, count);
       SHOAL_UNROLL
       for (int r = 0; r < a.row_slots(); ++r) {
         const index_t i = first + mesh.p + index_t{r} * Mesh::height;
@@ -122,20 +131,25 @@ struct regression_factor {
   /// Takes in a block of weighted rows, which it overwrites.
   template <class A, class B, class Space, class Watch = ignore>
   SHOAL_FN void absorb(const Mesh& mesh, A& a, B& b, Space space, Watch watch = {}) {
-    for_each_col_slot(a, [&](int c) {
-      const T shrink = bring_to_unit(mesh, a, c, exponents[c]);
-      SHOAL_UNROLL
-      for (int r = 0; r <= c / Mesh::height; ++r) scaled.r(r, c) *= shrink;
-    });
-    bring_y_to_unit(mesh, b);
+    bool grows = outgrows(b, 0, y_exponent);
+    for_each_col_slot(a, [&](int c) { grows |= outgrows(a, c, exponents[c]); });
+    if (mesh.group.vote(grows)) {
+      for_each_col_slot(a, [&](int c) {
+        const T shrink = grow_unit(mesh, a, c, exponents[c]);
+        SHOAL_UNROLL
+        for (int r = 0; r <= c / Mesh::height; ++r) scaled.r(r, c) *= shrink;
+      });
+      grow_y_unit(mesh, b);
+    }
+    for_each_col_slot(a, [&](int c) { bring_to_unit(a, c, exponents[c]); });
+    bring_to_unit(b, 0, y_exponent);
     scaled.absorb(mesh, a, b, space, watch);
   }
 
   template <class B>
   SHOAL_FN void bring_y_to_unit(const Mesh& mesh, B& b) {
-    const T shrink = bring_to_unit(mesh, b, 0, y_exponent);
-    for_each_slot(scaled.c, [&](int r, int c) { scaled.c(r, c) *= shrink; });
-    scaled.rss[0] *= shrink * shrink;
+    if (mesh.group.vote(outgrows(b, 0, y_exponent))) grow_y_unit(mesh, b);
+    bring_to_unit(b, 0, y_exponent);
   }
 
   SHOAL_FN void fail() { scaled.rss[0] = not_a_number<T>(); }
@@ -145,17 +159,39 @@ struct regression_factor {
   }
 
  private:
-  /// Scales a block's column, and returns what must multiply the factor's if the unit has grown.
   template <class Block>
-  static SHOAL_FN T bring_to_unit(const Mesh& mesh, Block& block, int c, int& exponent) {
-    const T size = sum_slots<T, column<T, Mesh, typename Block::rows_type>>(
+  static SHOAL_FN T size_of(const Block& block, int c) {
+    return sum_slots<T, column<T, Mesh, typename Block::rows_type>>(
         0, block.row_slots(), [&](int r, T sum) { return sum + abs(block(r, c)); });
+  }
+
+  /// Whether this lane's part of a column needs a larger unit.
+  template <class Block>
+  static SHOAL_FN bool outgrows(const Block& block, int c, int exponent) {
+    return !(size_of(block, c) * power_of_two<T>(-exponent) < T(1 << headroom));
+  }
+
+  /// Returns what must multiply the factor's column.
+  template <class Block>
+  static SHOAL_FN T grow_unit(const Mesh& mesh, const Block& block, int c, int& exponent) {
     const int before = exponent;
-    exponent = greater(before, mesh.column_max(bounded_exponent(size)));
+    exponent =
+        mesh.column_max(outgrows(block, c, before) ? bounded_exponent(size_of(block, c)) : before);
+    return power_of_two<T>(before - exponent);
+  }
+
+  template <class B>
+  SHOAL_FN void grow_y_unit(const Mesh& mesh, const B& b) {
+    const T shrink = grow_unit(mesh, b, 0, y_exponent);
+    for_each_slot(scaled.c, [&](int r, int c) { scaled.c(r, c) *= shrink; });
+    scaled.rss[0] *= shrink * shrink;
+  }
+
+  template <class Block>
+  static SHOAL_FN void bring_to_unit(Block& block, int c, int exponent) {
     const T factor = power_of_two<T>(-exponent);
     SHOAL_UNROLL
     for (int r = 0; r < block.row_slots(); ++r) block(r, c) *= factor;
-    return power_of_two<T>(before - exponent);
   }
 };
 

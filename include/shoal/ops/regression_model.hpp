@@ -106,6 +106,8 @@ class regression_model {
   /// The covariance is then m / df times the square of r^-1 (b r^-1)^T.
   template <class Space>
   SHOAL_FN void use_sandwich(const Mesh& mesh, factor_type& middle, Space space) {
+    if (middle.failed(mesh) && has_inference() && status_ == status::ok)
+      status_ = status::not_finite;
     square& b = middle.scaled.r;
     square& product = fit_.scaled.r;
     set_zero(product);
@@ -136,8 +138,8 @@ class regression_model {
     bool lost = false;
     for_each_slot(fit_.scaled.c, [&](int s, int c) {
       const T coefficient = fit_.scaled.c(s, c);
-      const bool underflows =
-          coefficient != 0 && fit_.y_exponent - exponents_[s] < -limits<Held>::max_exponent;
+      const int least_unit = fit_.y_exponent - exponents_[s] - factor_type::headroom;
+      const bool underflows = coefficient != 0 && least_unit < -limits<Held>::max_exponent;
       lost =
           lost || !is_finite(Held(in_units(s, coefficient))) || (underflows && out.is_read_back());
     });

@@ -34,56 +34,64 @@ class design_recording {
     });
   }
 
-  /// Whether the response is there in every row that the design keeps.
-  template <class Mesh, class Held>
-  SHOAL_FN bool covers(const Mesh& mesh, index_t count, const table_rows<Held>& rows) const {
-    bool gap = false;
-    SHOAL_ROLLED
-    for (index_t first = 0; mesh.group.vote(first < count && !gap); first += height) {
-      for (index_t i = mesh.p; i < height && first + i < count; i += Mesh::height) {
-        const Held y = rows.y[rows.place(first + i)];
-        gap = gap || (y != y && root(first, i) != T(0));
-      }
-      gap = mesh.group.any(gap);
-    }
-    return !gap;
-  }
-
-  /// Takes a response's rows into an empty factor. With no rows it leaves that empty.
+  /// Takes a response's rows into an empty factor. If the response lacks a row that the design
+  /// keeps, it returns false and leaves the factor empty.
   template <class Mesh, class Held, class Space>
-  SHOAL_FN void replay(const Mesh& mesh, Factor& factor, index_t count,
+  SHOAL_FN bool replay(const Mesh& mesh, Factor& factor, index_t count,
                        const table_rows<Held>& rows, Space space) const {
     auto b = make_tile<T>(mesh, Factor::height_for(count), factor.scaled.c.cols(), space);
     auto tail = make_column<T>(mesh, b.rows(), space);
+    bool whole = true;
     SHOAL_ROLLED
-    for (index_t first = 0; mesh.group.vote(first < count); first += height) {
-      const bool active = first < count;
+    for (index_t first = 0; mesh.group.vote(first < count && whole); first += height) {
+      // A team with no rows here goes through the first block with zeros, which changes nothing.
+      const int left = Factor::rows_left(first, count);
+      const block from = block_at(left > 0 ? first : 0);
       for_each_slot(b, [&](int r, int c) {
-        const T multiplier = active ? root(first, mesh.row(r)) : T(0);
-        const bool kept = multiplier != T(0);
-        b(r, c) = kept ? T(rows.y[rows.place(first + mesh.row(r))]) * multiplier : T(0);
-        factor.observations += kept ? 1 : 0;
+        const index_t i = first + mesh.p + index_t{r} * Mesh::height;
+        b(r, c) = mesh.row(r) < left ? T(rows.y[rows.place(i)]) : T(0);
+        tail[r] = mesh.row(r) < left ? from.root(mesh.row(r)) : T(0);
       });
+      bool gap = false;
+      int kept = 0;
+      for_each_slot(b, [&](int r, int c) {
+        gap |= tail[r] != T(0) && b(r, c) != b(r, c);
+        kept += tail[r] != T(0) ? 1 : 0;
+        b(r, c) = tail[r] != T(0) ? b(r, c) * tail[r] : T(0);
+      });
+      whole = !mesh.group.any(gap || !whole);
+      if (!mesh.group.vote(left > 0 && whole)) break;
+
+      factor.observations += kept;
       factor.bring_y_to_unit(mesh, b);
       for_each_pivot<direction::forward>(mesh, factor.n(), [&](const pivot& k) SHOAL_INLINE_LAMBDA {
         const int j = k.col_slot;
-        for_each_slot(
-            b, [&](int r, int /*c*/) { tail[r] = active ? entry(first, mesh.row(r), j) : T(0); });
-        const reflection<T> h{active ? head(first, j) : T(0), active ? weight(first, j) : T(0),
-                              T(0)};
+        for_each_slot(b, [&](int r, int /*c*/) { tail[r] = from.entry(mesh.row(r), j); });
+        const reflection<T> h{from.head(j), left > 0 ? from.weight(j) : T(0), T(0)};
         reflect<columns::all>(mesh, k, h, tail, 0, factor.scaled.c, b);
       });
       factor.scaled.add_residuals(b);
-      factor.depth += active ? 1 : 0;
     }
-    if (count == 0) return;
+    if (!whole) factor.clear();
+    if (!whole || count == 0) return whole;
     for_each_slot(factor.scaled.r, [&](int r, int c) {
-      if (mesh.row(r) < n_) factor.scaled.r(r, c) = data_[c * (n_ + 1) + mesh.row(r)];
+      if (mesh.row(r) <= c) factor.scaled.r(r, c) = data_[c * (n_ + 1) + mesh.row(r)];
       factor.exponents[c] = static_cast<int>(data_[c * (n_ + 1) + n_]);
     });
+    return true;
   }
 
  private:
+  struct block {
+    T* data;
+    index_t n;
+
+    SHOAL_FN T& entry(index_t i, index_t j) const { return data[j * height + i]; }
+    SHOAL_FN T& root(index_t i) const { return entry(i, n); }
+    SHOAL_FN T& head(index_t j) const { return entry(2 * j, n + 1); }
+    SHOAL_FN T& weight(index_t j) const { return entry(2 * j + 1, n + 1); }
+  };
+
   template <class Held>
   struct without_y : table_rows<Held> {
     template <class Row>
@@ -102,25 +110,23 @@ class design_recording {
 
     SHOAL_FN void operator()(index_t first, const pivot& k, const reflection<T>& h) const {
       if (first >= count || mesh.p != 0 || !mesh.stores()) return;
-      to.head(first, k.col_slot) = h.head;
-      to.weight(first, k.col_slot) = h.weight;
+      to.block_at(first).head(k.col_slot) = h.head;
+      to.block_at(first).weight(k.col_slot) = h.weight;
     }
     template <class Block, class Roots>
     SHOAL_FN void operator()(index_t first, const Block& tails, const Roots& roots) const {
       if (first >= count || !mesh.stores()) return;
-      for_each_slot(tails, [&](int r, int c) { to.entry(first, mesh.row(r), c) = tails(r, c); });
+      const block kept = to.block_at(first);
+      for_each_slot(tails, [&](int r, int c) { kept.entry(mesh.row(r), c) = tails(r, c); });
       SHOAL_UNROLL
-      for (int r = 0; r < tails.row_slots(); ++r) to.root(first, mesh.row(r)) = roots[r];
+      for (int r = 0; r < tails.row_slots(); ++r) kept.root(mesh.row(r)) = roots[r];
     }
   };
 
-  /// Of the block that starts at row `first`.
-  SHOAL_FN T& entry(index_t first, index_t i, index_t j) const {
-    return data_[recording_size(first, n_, height) + j * height + i];
+  /// The block that starts at row `first`.
+  SHOAL_FN block block_at(index_t first) const {
+    return {data_ + recording_size(first, n_, height), n_};
   }
-  SHOAL_FN T& root(index_t first, index_t i) const { return entry(first, i, n_); }
-  SHOAL_FN T& head(index_t first, index_t j) const { return entry(first, 2 * j, n_ + 1); }
-  SHOAL_FN T& weight(index_t first, index_t j) const { return entry(first, 2 * j + 1, n_ + 1); }
 
   T* data_;
   index_t n_;

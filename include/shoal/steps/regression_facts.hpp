@@ -15,7 +15,8 @@ struct fact {
   static constexpr index_t packed_x = 64, contiguous_columns = 128, contiguous_y = 256;
 };
 
-/// Those that can be read off the arguments. Null operands say nothing, as `prepare` passes them.
+/// Those of the strides and options. The rest cannot be told from pointers, which `prepare` may
+/// leave null, and come from the job.
 SHOAL_FN index_t facts_of(const regression_data& data) {
   const auto when = [](bool holds, index_t bit) { return holds ? bit : 0; };
   const index_t regressors = data.n - (data.options.intercept ? 1 : 0);

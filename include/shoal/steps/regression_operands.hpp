@@ -49,13 +49,12 @@ struct regression_data {
   SHOAL_FN void gather(const Mesh& mesh, Factor& factor, segment_name s, row_range range,
                        Space space) const {
     const table_rows<T> source = table<T>(s.problem, range.first);
-    if (recordings != nullptr) {
-      const auto design = recording(factor, s.number);
-      const bool covered = design.covers(mesh, range.count, source);
-      design.replay(mesh, factor, covered ? range.count : 0, source, space);
-      if (covered) range.count = 0;
-    }
-    factor.add(mesh, range.count, source, space);
+    const bool replayed =
+        recordings != nullptr &&
+        recording(factor, s.number).replay(mesh, factor, range.count, source, space);
+    factor.add(mesh, replayed ? 0 : range.count, source, space);
+    // Every kernel counts the same blocks, so that the rank tolerance is the same in all.
+    factor.depth = ceil_div(range.count, regression_block_rows(1, unbounded, sizeof(T)));
   }
 };
 
