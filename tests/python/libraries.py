@@ -3,6 +3,7 @@
 import functools
 import importlib
 import os
+import pickle
 
 import numpy as np
 import pytest
@@ -56,6 +57,9 @@ class Library:
         assert self._owns(array), f"{type(array)} is of another library or device"
         return self._download(array)
 
+    def through_pickle(self, value):
+        return pickle.loads(pickle.dumps(value))
+
     def _download(self, array):
         return np.array(array)
 
@@ -105,6 +109,11 @@ class Jax(Library):
 
     def sees_gpu(self):
         return self.module.default_backend() == "gpu"
+
+    def through_pickle(self, value):
+        # JAX unpickles an array onto the default device, wherever it was before.
+        with self.module.default_device(self._device()):
+            return super().through_pickle(value)
 
     def _device(self):
         return self.module.devices("gpu" if self.on_gpu else "cpu")[0]

@@ -191,7 +191,7 @@ def test_prediction_by_key(lib):
     days = DAYS[[0, 0, 1, 1, 2]].astype("datetime64[ns]")
     fit = shoal.regress(lib([0, 1, 0, 1, 0]), lib([1, 3, 5, 4, 9]), days)
     asked = [*DAYS[[1, 0, 2]].tolist(), None, datetime.date(2000, 1, 1)]
-    for result in (fit, pickle.loads(pickle.dumps(fit))):
+    for result in (fit, lib.through_pickle(fit)):
         predicted = lib.get(result.predict(lib([10, 10, 0, 0, 0]), asked))
         assert_allclose(predicted, [-5, 21, np.nan, np.nan, np.nan])
 
