@@ -1,4 +1,4 @@
-// Each chunk crosses the bus as one plain copy, to or from a small device buffer. A kernel moves it
+// Each chunk crosses the bus as one copy, to or from a small device buffer. A kernel moves it
 // between that buffer and its place in the device's array while other chunks cross.
 #include "cuda/chunked_copy.hpp"
 
@@ -25,6 +25,35 @@ constexpr index_t most_pinned_chunk_bytes = 32 * mebibyte;
 
 /// Lines shorter than this cross faster once threads have packed them.
 constexpr index_t least_line_bytes = 1024;
+
+// These take a side of a chunk, whose rows are its lines.
+
+index_t line_bytes(const any_batch& v) { return v.cols * bytes_of(v.type); }
+index_t pitch_bytes(const any_batch& v) { return v.row_stride * bytes_of(v.type); }
+
+/// Whether the copy engine can take it line by line, over the gaps.
+bool has_long_lines(const any_batch& v) {
+  return v.count == 1 && v.col_stride == 1 && line_bytes(v) >= least_line_bytes &&
+         v.row_stride >= v.cols &&
+         pitch_bytes(v) <= device_attribute(CU_DEVICE_ATTRIBUTE_MAX_PITCH);
+}
+
+/// Each side is packed or has long lines.
+void queue_copy(CUstream on, const any_batch& from, const any_batch& to) {
+  if (from.rows == 1 || (from.row_stride == from.cols && to.row_stride == to.cols)) {
+    return driver().copy(address_of(to.data), address_of(from.data),
+                         from.count * from.rows * line_bytes(from), on);
+  }
+  CUDA_MEMCPY2D lines{};
+  lines.srcMemoryType = lines.dstMemoryType = CU_MEMORYTYPE_UNIFIED;
+  lines.srcDevice = address_of(from.data);
+  lines.srcPitch = pitch_bytes(from);
+  lines.dstDevice = address_of(to.data);
+  lines.dstPitch = pitch_bytes(to);
+  lines.WidthInBytes = line_bytes(from);
+  lines.Height = from.rows;
+  driver().copy_lines(&lines, on);
+}
 
 bool is_pinned(const void* data, index_t bytes) {
   const auto holds_pinned = [&](index_t byte) {
@@ -59,21 +88,33 @@ class chunked_copy {
   void run() const {
     const bool captured = is_capturing({stream_});
     const chunk all = pinned_.whole();
-    if (!pinned_.host_is_packed() || !is_pinned(all.host.data, all.bytes())) {
-      if (!captured) return run_through_staging();
+    if (pinned_.host_is_packed() && is_pinned(all.host.data, all.bytes())) {
+      return queue_pinned(captured);
+    }
+    if (captured) {
       throw error("shoal::" + std::string(work_.routine) + ": " + std::string(work_.host_label) +
                   " is pageable or has gaps; expected pinned, packed memory while the stream is "
                   "being captured");
     }
-    if (pinned_.device_is_packed()) return cross(stream_, all, all.host.data, all.device.data);
+    const index_t span = (all.host.rows - 1) * pitch_bytes(all.host) + line_bytes(all.host);
+    if (!has_long_lines(all.host) || !is_pinned(all.host.data, span)) return run_through_staging();
+    // Callers may count on a copy with gaps being over, whatever the length of its lines.
+    queue_pinned(false);
+    driver().stream_synchronize(stream_);
+  }
+
+ private:
+  void queue_pinned(bool captured) const {
+    const chunk all = pinned_.whole();
+    if (pinned_.device_is_packed() || (has_long_lines(all.host) && has_long_lines(all.device))) {
+      return cross(stream_, all.host, all.device);
+    }
     // A second stream would stay in the capture after this call had destroyed it.
     captured || pinned_.size() == 1 ? queue_in_turn() : queue_overlapped();
   }
 
- private:
-  void cross(CUstream on, const chunk& part, void* host, void* device) const {
-    driver().copy(address_of(up_ ? device : host), address_of(up_ ? host : device), part.bytes(),
-                  on);
+  void cross(CUstream on, const any_batch& host, const any_batch& device) const {
+    up_ ? queue_copy(on, host, device) : queue_copy(on, device, host);
   }
 
   void rearrange(executor on, const chunk& part, void* buffer) const {
@@ -83,9 +124,9 @@ class chunked_copy {
   }
 
   /// Both stages on one stream.
-  void pass(CUstream on, const chunk& part, void* host, void* buffer) const {
+  void pass(CUstream on, const chunk& part, const any_batch& host, void* buffer) const {
     if (!up_) rearrange(gpu{on}, part, buffer);
-    cross(on, part, host, buffer);
+    cross(on, host, part.packed_at(buffer));
     if (up_) rearrange(gpu{on}, part, buffer);
   }
 
@@ -93,7 +134,7 @@ class chunked_copy {
     const auto buffer = allocate_scratch(scope_, {stream_}, pinned_.buffer_bytes());
     for (index_t c = 0; c < pinned_.size(); ++c) {
       const chunk part = pinned_[c];
-      pass(stream_, part, part.host.data, buffer.get());
+      pass(stream_, part, part.host, buffer.get());
     }
   }
 
@@ -118,7 +159,7 @@ class chunked_copy {
         void* const buffer =
             static_cast<std::byte*>(buffers.get()) + c % 2 * pinned_.buffer_bytes();
         const auto stage = [&](bool crosses) {
-          crosses ? cross(stream_, part, part.host.data, buffer)
+          crosses ? cross(stream_, part.host, part.packed_at(buffer))
                   : rearrange(gpu{side.get()}, part, buffer);
         };
         emptied.at(c % 2).hold_up(filler);
@@ -152,11 +193,12 @@ class chunked_copy {
       const staging_buffer staging(scope);
       for (index_t c = first; c < last; ++c) {
         const chunk part = plan[c];
+        const any_batch packed = part.packed_at(staging.data());
         if (up_) part.gather(staging.data());
         if (direct) {
-          cross(staging.stream(), part, staging.data(), part.device.data);
+          cross(staging.stream(), packed, part.device);
         } else {
-          pass(staging.stream(), part, staging.data(),
+          pass(staging.stream(), part, packed,
                static_cast<std::byte*>(buffers.get()) + thread * plan.buffer_bytes());
         }
         staging.wait();
@@ -183,31 +225,6 @@ index_t most_copy_workspace(index_t bytes) {
   // Buffers are aligned, and the last chunk along an axis may be nearly empty.
   static_assert(most_filling_threads * staging_buffer::bytes <= 2 * most_pinned_chunk_bytes);
   return std::min(2 * bytes + most_filling_threads * 256, 2 * most_pinned_chunk_bytes);
-}
-
-bool copy_by_lines(gpu on, const streaming::copy_job& work) {
-  const chunk all = chunk_plan(work, mebibyte, mebibyte).whole();
-  if (all.host.count > 1 || all.host.col_stride != 1 || all.device.col_stride != 1) return false;
-  const index_t entry = bytes_of(all.host.type);
-  const index_t line = all.host.cols * entry;
-  const index_t host_pitch = all.host.row_stride * entry;
-  const index_t device_pitch = all.device.row_stride * entry;
-  if (line < least_line_bytes || std::min(host_pitch, device_pitch) < line ||
-      std::max(host_pitch, device_pitch) > device_attribute(CU_DEVICE_ATTRIBUTE_MAX_PITCH) ||
-      !is_pinned(all.host.data, (all.host.rows - 1) * host_pitch + line)) {
-    return false;
-  }
-  const bool up = work.way == transfer::upload;
-  CUDA_MEMCPY2D lines{};
-  lines.srcMemoryType = lines.dstMemoryType = CU_MEMORYTYPE_UNIFIED;
-  lines.srcDevice = address_of(up ? all.host.data : all.device.data);
-  lines.srcPitch = up ? host_pitch : device_pitch;
-  lines.dstDevice = address_of(up ? all.device.data : all.host.data);
-  lines.dstPitch = up ? device_pitch : host_pitch;
-  lines.WidthInBytes = line;
-  lines.Height = all.host.rows;
-  driver().copy_lines(&lines, on.stream);
-  return true;
 }
 
 }  // namespace shoal::detail::cuda

@@ -13,8 +13,4 @@ void copy_in_chunks(executor where, const streaming::copy_job& work);
 /// is packed in the host's order.
 index_t most_copy_workspace(index_t bytes);
 
-/// Queues a job as one copy, if it is one matrix in pinned memory whose long lines lie the same way
-/// on both sides. There may be gaps between them.
-bool copy_by_lines(gpu on, const streaming::copy_job& work);
-
 }  // namespace shoal::detail::cuda

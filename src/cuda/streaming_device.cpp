@@ -82,9 +82,7 @@ class streaming_device final : public streaming::device {
   }
 
   void copy(lane on, const streaming::copy_job& work) override {
-    finish_on(on, [&](executor where) {
-      if (!copy_by_lines(where.device(), work)) copy_in_chunks(where, work);
-    });
+    finish_on(on, [&](executor where) { copy_in_chunks(where, work); });
   }
 
   void work(const std::function<void(executor)>& queue) override { finish_on(lane::work, queue); }
