@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "batch/in_tiles.hpp"
-#include "batch/job.hpp"
 #include "outcome.hpp"
 
 namespace shoal::c_api {
@@ -18,47 +17,22 @@ void run_on_host(executor where, operands all, const batch_body& batched) {
   }
 }
 
-void run_in_chunks(const out_of_core::options& how, operands all, const batch_body& batched) {
+void run_streamed(const out_of_core::options& how, operands all, const batch_body& batched,
+                  const tiled_body& tiled) {
   std::vector<detail::streamed> given;
   for (const operand& each : all) {
     if (each.given) given.push_back({each.view, each.use});
   }
-  detail::stream_batch(how, given, [&](executor where, std::span<const any_batch> chunks) {
+  const auto on_chunk = [&](executor where, std::span<const any_batch> chunks) {
     std::vector<operand> chunk(all.begin(), all.end());
     auto next = chunks.begin();
     for (operand& each : chunk) {
       if (each.given) each.view = *next++;
     }
     batched(where, chunk);
-  });
-}
-
-void run_streamed(const out_of_core::options& how, index_t count, operands all,
-                  const batch_body& batched, const tiled_body& tiled) {
-  using out_of_core::budget_too_small;
-  double bytes = 0;
-  for (const operand& each : all) {
-    bytes += static_cast<double>(each.view.rows) * each.view.cols * bytes_of(each.view.type);
-  }
-  if (!tiled || !detail::in_tiles::suits(how.where.on_gpu(), count, bytes))
-    return run_in_chunks(how, all, batched);
-  if (count == 1) return tiled(how, all);
-  bool has_results = false;
-  try {
-    run_in_chunks(how, all, [&](executor where, operands chunk) {
-      batched(where, chunk);
-      has_results = true;
-    });
-  } catch (const budget_too_small& for_chunks) {
-    // They may have replaced their inputs, so the work cannot begin again.
-    if (has_results) throw;
-    try {
-      tiled(how, all);
-    } catch (const budget_too_small& for_tiles) {
-      if (for_tiles.least_memory() < for_chunks.least_memory()) throw;
-      throw budget_too_small(for_chunks);
-    }
-  }
+  };
+  if (!tiled) return detail::stream_batch(how, given, on_chunk);
+  detail::in_tiles::or_in_chunks(how, given, on_chunk, 0, [&] { tiled(how, all); });
 }
 
 }  // namespace
@@ -85,7 +59,7 @@ void dispatch(const arguments& call, const shoal_options* options,
   if (options->progress != nullptr) {
     how.progress = [options](double done) { return options->progress(done, options->user) == 0; };
   }
-  run_streamed(how, call.count, all, batched, tiled);
+  run_streamed(how, all, batched, tiled);
 }
 
 }  // namespace shoal::c_api

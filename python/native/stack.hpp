@@ -13,6 +13,7 @@
 
 #include "shoal/batch_view.hpp"
 #include "shoal/out_of_core.hpp"
+#include "streaming/host_matrix.hpp"
 
 namespace shoal::python {
 
@@ -55,21 +56,12 @@ class runs {
   index_t size_ = 1;
 };
 
-inline index_t size_of(detail::scalar_type type) {
-  using enum detail::scalar_type;
-  return type == c128 ? 16 : type == f32 || type == i32 ? 4 : 8;
-}
+using detail::streaming::problems_of;
 
 /// The address of entry (i, j) of problem p.
 inline void* entry_of(const detail::any_batch& v, index_t p, index_t i, index_t j) {
   const index_t offset = p * v.batch_stride + i * v.row_stride + j * v.col_stride;
-  return static_cast<std::byte*>(v.data) + offset * size_of(v.type);
-}
-
-inline detail::any_batch problems_of(detail::any_batch v, index_t first, index_t count) {
-  v.data = entry_of(v, first, 0, 0);
-  v.count = count;
-  return v;
+  return static_cast<std::byte*>(v.data) + offset * bytes_of(v.type);
 }
 
 /// A batch of single integers, as the library takes statuses, ranks and counts.

@@ -28,7 +28,7 @@ class table_piece {
       return;
     }
     order_ = order.subspan(first, rows);
-    copy_.resize(rows * view_.cols * size_of(view_.type));
+    copy_.resize(rows * view_.cols * bytes_of(view_.type));
     view_ = {copy_.data(), view_.type, 1, rows, view_.cols, 0, view_.cols, 1};
     if (table.use != access::write) exchange(false);
   }
@@ -45,7 +45,7 @@ class table_piece {
       for (index_t j = 0; j < view_.cols; j += run) {
         void* theirs = entry_of(table_.view, 0, order_[i], j);
         void* ours = entry_of(view_, 0, i, j);
-        std::memcpy(to_table ? theirs : ours, to_table ? ours : theirs, run * size_of(view_.type));
+        std::memcpy(to_table ? theirs : ours, to_table ? ours : theirs, run * bytes_of(view_.type));
       }
     }
   }
@@ -98,7 +98,7 @@ void stream_piece(const stage& share, const grouped_operands& all, index_t first
   operands.push_back(
       {one_vector(offsets.data(), detail::scalar_type::i64, std::ssize(offsets)), access::read});
 
-  share.in_chunks(operands, [&](executor where, std::span<const any_batch> chunk) {
+  share.stream(operands, [&](executor where, std::span<const any_batch> chunk) {
     for (std::size_t i = 0; i < by_group.size(); ++i) {
       by_group[i].data = chunk[pieces.size() + i].data;
     }
@@ -120,7 +120,7 @@ index_t largest_group(std::span<const index_t> offsets) {
 void stream_pieces(const stage& whole, const grouped_operands& all, const groups_body& body) {
   const std::span<const index_t> offsets = all.offsets;
   index_t row_bytes = 1;
-  for (const auto& [view, use] : all.by_row) row_bytes += view.cols * size_of(view.type);
+  for (const auto& [view, use] : all.by_row) row_bytes += view.cols * bytes_of(view.type);
   index_t most_rows = most_piece_bytes / row_bytes;
   for (index_t first = 0; first + 1 < std::ssize(offsets);) {
     const auto beyond =

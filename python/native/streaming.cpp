@@ -1,7 +1,5 @@
 #include "streaming.hpp"
 
-#include <nanobind/stl/optional.h>
-
 #include <algorithm>
 #include <exception>
 #include <string>
@@ -38,33 +36,6 @@ arrangement with_fewest_runs(const arrangement& given) {
   return best;
 }
 
-void stream_run(const stage& share, std::span<const detail::streamed> operands,
-                const detail::chunk_body& body, const tiled_body& tiled) {
-  if (!tiled) return share.in_chunks(operands, body);
-  std::vector<any_batch> views;
-  double bytes = 0;
-  for (const auto& [view, use] : operands) {
-    views.push_back(view);
-    bytes += static_cast<double>(view.rows * view.cols) * static_cast<double>(size_of(view.type));
-  }
-  if (!detail::in_tiles::suits(share.owner().on_gpu(), views[0].count, bytes)) {
-    return share.in_chunks(operands, body);
-  }
-  // Chunks overlap one problem's copies with another's arithmetic, so a lone one needs tiles.
-  if (views[0].count == 1 && bytes >= static_cast<double>(share.owner().tiled_bytes())) {
-    return tiled(share, views);
-  }
-  try {
-    share.in_chunks(operands, body);
-  } catch (const budget_too_small& whole) {
-    try {
-      tiled(share, views);
-    } catch (const budget_too_small& in_tiles) {
-      throw budget_too_small(whole.what(), std::min(whole.least_memory(), in_tiles.least_memory()));
-    }
-  }
-}
-
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   const auto type = [](const char* name) -> nb::object {
     return nb::module_::import_("shoal._streaming").attr(name);
@@ -82,7 +53,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 }  // namespace
 
 streaming::streaming(bool on_gpu, int ordinal, index_t memory, index_t tiled_bytes,
-                     std::optional<nb::callable> progress, nb::callable scratch)
+                     nb::callable progress, nb::callable scratch)
     : on_gpu_(on_gpu),
       ordinal_(on_gpu ? ordinal : -1),
       memory_(memory),
@@ -118,7 +89,7 @@ bool streaming::report(double done) {
   done_ = std::clamp(done, done_, 1.0);
   const nb::gil_scoped_acquire locked;
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
-  return !progress_ || (*progress_)(done_).ptr() != Py_False;
+  return progress_(done_).ptr() != Py_False;
 }
 
 stage stage::part(double begin, double end, double whole) const {
@@ -133,11 +104,17 @@ out_of_core::options stage::options() const {
           [*this](double done) { return owner_->report(start_ + length_ * done); }};
 }
 
-void stage::in_chunks(std::span<const detail::streamed> operands,
-                      const detail::chunk_body& body) const {
-  detail::stream_batch(options(), operands, [&](executor where, std::span<const any_batch> views) {
+void stage::stream(std::span<const detail::streamed> operands, const detail::chunk_body& body,
+                   const tiled_body& tiled) const {
+  const auto counted = [&](executor where, std::span<const any_batch> views) {
     body(where, views);
     ++owner_->chunks;
+  };
+  if (!tiled) return detail::stream_batch(options(), operands, counted);
+  detail::in_tiles::or_in_chunks(options(), operands, counted, owner_->tiled_bytes_, [&] {
+    std::vector<any_batch> views(operands.size());
+    std::ranges::transform(operands, views.begin(), &detail::streamed::view);
+    tiled(*this, views);
   });
 }
 
@@ -156,17 +133,15 @@ void stream_runs(streaming& pipeline, batch_shape batch, std::span<const stack> 
       std::vector<detail::streamed> parts;
       parts.reserve(arranged.operands.size());
       for (const stack& s : arranged.operands) parts.push_back({split.part(s, i), s.use});
-      stream_run(whole.part(i, i + 1, split.size()), parts, body, tiled);
+      whole.part(i, i + 1, split.size()).stream(parts, body, tiled);
     }
   });
 }
 
 void define_streaming(nb::module_& module) {
-  using nb::arg;
   nb::register_exception_translator(translate);
   nb::class_<streaming>(module, "Streaming")
-      .def(nb::init<bool, int, index_t, index_t, std::optional<nb::callable>, nb::callable>(),
-           arg(), arg(), arg(), arg(), arg().none(), arg())
+      .def(nb::init<bool, int, index_t, index_t, nb::callable, nb::callable>())
       .def_ro("chunks", &streaming::chunks)
       .def_ro("tiled_calls", &streaming::tiled_calls);
 }

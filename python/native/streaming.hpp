@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,19 +16,16 @@ class stage;
 class streaming {
  public:
   /// A negative `ordinal` stands for the current GPU. Without `on_gpu`, the same schedule runs in
-  /// host memory. `scratch` takes a number of bytes, and returns an array of that many.
+  /// host memory. A lone problem of `tiled_bytes` goes in tiles even if it would fit whole.
+  /// `scratch` takes a number of bytes, and returns an array of that many.
   streaming(bool on_gpu, int ordinal, index_t memory, index_t tiled_bytes,
-            std::optional<nanobind::callable> progress, nanobind::callable scratch);
+            nanobind::callable progress, nanobind::callable scratch);
 
   /// Calls `work` on the whole of the call, without the GIL.
   void run(const std::function<void(const stage&)>& work);
 
   /// Host memory that lasts until the next request.
   void* scratch(index_t bytes);
-
-  bool on_gpu() const { return on_gpu_; }
-  /// A lone problem of this many bytes goes in tiles even if it would fit whole.
-  index_t tiled_bytes() const { return tiled_bytes_; }
 
   index_t chunks = 0;       ///< How many have been computed.
   index_t tiled_calls = 0;  ///< How many runs have gone in tiles.
@@ -43,11 +39,13 @@ class streaming {
   bool on_gpu_;
   int ordinal_;
   index_t memory_, tiled_bytes_;
-  std::optional<nanobind::callable> progress_;
-  nanobind::callable allocate_;
+  nanobind::callable progress_, allocate_;
   output scratch_;
   double done_ = 0;
 };
+
+/// Does what a chunk body does, on host views, with the tiled routines.
+using tiled_body = std::function<void(const stage&, std::span<const detail::any_batch>)>;
 
 /// A share of a call's work.
 class stage {
@@ -58,7 +56,9 @@ class stage {
   /// From `begin` to `end`, where this one runs from 0 to `whole`.
   stage part(double begin, double end, double whole = 1) const;
 
-  void in_chunks(std::span<const detail::streamed> operands, const detail::chunk_body& body) const;
+  /// In chunks, or if there is a `tiled` and it suits, in tiles.
+  void stream(std::span<const detail::streamed> operands, const detail::chunk_body& body,
+              const tiled_body& tiled = {}) const;
   /// The options for a run that goes in tiles.
   out_of_core::options in_tiles() const;
 
@@ -69,10 +69,7 @@ class stage {
   double start_ = 0, length_ = 1;
 };
 
-/// Does what a chunk body does, on host views, with the tiled routines.
-using tiled_body = std::function<void(const stage&, std::span<const detail::any_batch>)>;
-
-/// Streams each run of the batch: in chunks, or if there is a `tiled` and it suits, in tiles.
+/// Streams each run of the batch.
 void stream_runs(streaming& pipeline, batch_shape batch, std::span<const stack> operands,
                  const detail::chunk_body& body, const tiled_body& tiled = {});
 

@@ -12,7 +12,7 @@ class Streaming:
         ordinal: int,
         memory: int,
         tiled_bytes: int,
-        progress: Callable[[float], object] | None,
+        progress: Callable[[float], object],
         scratch: Callable[[int], object],
         /,
     ) -> None: ...

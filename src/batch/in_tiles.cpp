@@ -91,6 +91,36 @@ substitution by_lu(const any_batch& lu, std::span<const int> pivots) {
 
 }  // namespace
 
+void or_in_chunks(const options& how, std::span<const streamed> operands, const chunk_body& body,
+                  index_t lone_bytes, const std::function<void()>& tiled) {
+  using out_of_core::budget_too_small;
+  const index_t count = operands[0].view.count;
+  double bytes = 0;
+  for (const auto& [view, use] : operands) {
+    bytes += static_cast<double>(view.rows) * view.cols * bytes_of(view.type);
+  }
+  if (count == 1 && bytes >= static_cast<double>(lone_bytes)) return tiled();
+  // On the GPU tiles need less workspace, so a small budget would otherwise send a million tiny
+  // problems one at a time.
+  const bool suits_tiles = !how.where.on_gpu() || count <= 16 || bytes >= 1 << 20;
+  bool has_results = false;
+  try {
+    stream_batch(how, operands, [&](executor where, std::span<const any_batch> chunks) {
+      body(where, chunks);
+      has_results = true;
+    });
+  } catch (const budget_too_small& for_chunks) {
+    // Results may have replaced their inputs, so the work cannot begin again.
+    if (has_results || !suits_tiles) throw;
+    try {
+      tiled();
+    } catch (const budget_too_small& for_tiles) {
+      if (for_tiles.least_memory() < for_chunks.least_memory()) throw;
+      throw budget_too_small(for_chunks);
+    }
+  }
+}
+
 void matmul(const options& how, const product_batch& a, const product_batch& b, const any_batch& c,
             complex<double> alpha, complex<double> beta) {
   const auto multiply = [&](const options& part, const any_batch& left, const any_batch& right,

@@ -12,11 +12,11 @@ namespace shoal::detail::in_tiles {
 
 using out_of_core::options;
 
-/// Whether a batch that is refused as chunks should be tried in tiles. On the GPU tiles need less
-/// workspace, so a small budget would otherwise send a million tiny problems one at a time.
-constexpr bool suits(bool on_gpu, index_t count, double problem_bytes) {
-  return !on_gpu || count <= 16 || problem_bytes >= 1 << 20;
-}
+/// Streams a batch in chunks through `body`, or calls `tiled` for all of it: if the budget cannot
+/// hold one of its problems, or it is one problem of at least `lone_bytes`, whose copies chunks
+/// could not overlap with its arithmetic. A refusal names the lesser of the two minimums.
+void or_in_chunks(const options& how, std::span<const streamed> operands, const chunk_body& body,
+                  index_t lone_bytes, const std::function<void()>& tiled);
 
 void matmul(const options& how, const product_batch& a, const product_batch& b, const any_batch& c,
             complex<double> alpha, complex<double> beta);
