@@ -103,8 +103,8 @@ matrices wave::column_sums(sum_columns work) {
   return work.sums;
 }
 
-void wave::multiply(const matrices& c, double alpha, const matrices& left, const matrices& right,
-                    double beta) {
+void wave::multiply(const matrices& c, complex<double> alpha, const matrices& left,
+                    const matrices& right, complex<double> beta) {
   if (c.rows == 0 || c.cols == 0) return;
   if (c.by_rows)
     return multiply(c.transposed(), alpha, right.transposed(), left.transposed(), beta);

@@ -67,7 +67,8 @@ class wave {
   matrices column_sums(sum_columns work);
 
   /// c := alpha a b + beta c. A conjugated operand must lie in the other order than c.
-  void multiply(const matrices& c, double alpha, const matrices& a, const matrices& b, double beta);
+  void multiply(const matrices& c, complex<double> alpha, const matrices& a, const matrices& b,
+                complex<double> beta);
 
   /// For a job of the direct route.
   any_batch as_batch(const matrices& m, scalar_type held) const;

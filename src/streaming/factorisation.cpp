@@ -93,9 +93,7 @@ class panel_schedule {
   }
 
   void run() {
-    // A complex strip must lie by columns for the BLAS to take its adjoint.
-    const bool by_rows =
-        work_.factor.by_rows && (is_lu(work_) || work_.type == real_type(work_.type));
+    const bool by_rows = strips_by_rows(work_.factor, work_.type, is_lu(work_));
     for (index_t first = 0; first < n_;) {
       const std::vector<strip> panel = upload_panel(first);
       for (index_t k = 0; k < first; k += plan_.width) {

@@ -73,12 +73,7 @@ class product_plan {
 void multiply(tile_pipeline& pipe, const matrices& c, complex<double> alpha, const matrices& a,
               const matrices& b, complex<double> beta) {
   const double cost = static_cast<double>(c.rows) * c.cols * a.cols;
-  pipe.compute(c, {a, b}, cost, [=](staged::wave& w) {
-    using staged::as_blas;
-    w.on.multiply(w.each(),
-                  {static_cast<int>(c.rows), static_cast<int>(c.cols), static_cast<int>(a.cols),
-                   alpha, beta, as_blas(a), as_blas(b), as_blas(c)});
-  });
+  pipe.compute(c, {a, b}, cost, [=](staged::wave& w) { w.multiply(c, alpha, a, b, beta); });
 }
 
 }  // namespace

@@ -10,9 +10,8 @@ namespace {
 
 bool is_lu(const tiled_substitution& work) { return work.what == routine::lu_solve; }
 
-/// A complex strip must lie by columns for the BLAS to take its adjoint.
-bool strips_by_rows(const tiled_substitution& work) {
-  return work.factor.by_rows && (is_lu(work) || work.type == real_type(work.type));
+bool by_rows(const tiled_substitution& work) {
+  return strips_by_rows(work.factor, work.type, is_lu(work));
 }
 
 struct widths {
@@ -23,7 +22,7 @@ memory_plan memory_for(const device& on, const tiled_substitution& work, widths 
   const index_t strip = tile_bytes(work.type, work.x.rows, w.strip);
   const index_t sides = tile_bytes(work.type, work.x.rows, w.sides);
   return {2 * strip + sides, on.blas_bytes(),
-          std::max(strips_by_rows(work) == work.factor.by_rows ? 0 : on.turning_bytes(strip),
+          std::max(by_rows(work) == work.factor.by_rows ? 0 : on.turning_bytes(strip),
                    work.b.by_rows || work.x.by_rows ? on.turning_bytes(sides) : 0)};
 }
 
@@ -87,8 +86,7 @@ class substitution_schedule {
   index_t width_at(index_t k) const { return std::min(widths_.strip, n_ - k); }
 
   matrices fetch(index_t k, index_t top, index_t bottom) {
-    return strips_.fetch(work_.factor.block(top, k, bottom - top, width_at(k)),
-                         strips_by_rows(work_));
+    return strips_.fetch(work_.factor.block(top, k, bottom - top, width_at(k)), by_rows(work_));
   }
 
   /// Each entry of the factor is looked at, since an Inf may leave no trace in the solution.
@@ -118,10 +116,11 @@ class substitution_schedule {
     });
   }
 
+  /// The forward sweep has looked at these entries.
   void backwards_by_adjoint(index_t k, const matrices& sides) {
     const matrices l = fetch(k, k, n_);
     const matrices b = sides.rows_from(k);
-    with_strip(l, part::lower, b, [=](staged::wave& w) {
+    pipe_.compute(b, {l}, static_cast<double>(l.cols) * b.cols, [=](staged::wave& w) {
       const matrices solved = b.row_range(0, l.cols);
       if (l.rows > l.cols)
         w.multiply(solved, -1, l.rows_from(l.cols).adjoint(), b.rows_from(l.cols), 1);

@@ -24,6 +24,12 @@ constexpr index_t widest_strip(index_t n, index_t unit) {
   return width;
 }
 
+/// How the strips of a finished factor lie on the device. As on the host, except that the BLAS
+/// takes the adjoint of a complex one, for Cholesky, only if it lies by columns.
+inline bool strips_by_rows(const matrices& factor, scalar_type type, bool is_lu) {
+  return factor.by_rows && (is_lu || type == real_type(type));
+}
+
 /// Thrown through the pipeline by a task that finds Inf or NaN, or a bad pivot: `singular`.
 struct breakdown : std::exception {
   explicit breakdown(status why) : found(why) {}
