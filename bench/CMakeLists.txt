@@ -1,5 +1,10 @@
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(nlohmann_json 3 REQUIRED)
+find_package(BLAS REQUIRED)
+
+add_executable(shoal-plain-gemm plain_gemm.cpp)
+target_compile_features(shoal-plain-gemm PRIVATE cxx_std_20)
+target_link_libraries(shoal-plain-gemm PRIVATE BLAS::BLAS)
 
 add_executable(shoal-bench cpu_bench.cpp eigen_peer.cpp main.cpp regression_bench.cpp
                large_problems.cpp mixed_bench.cpp out_of_core_bench.cpp report.cpp rows.cpp workload.cpp)

@@ -27,8 +27,8 @@ void require_ok(status found) {
 
 class out_of_core_bench {
  public:
-  out_of_core_bench(executor where, const std::regex& filter, report& out)
-      : where_(where), filter_(filter), out_(out) {}
+  out_of_core_bench(executor where, index_t most_entries, const std::regex& filter, report& out)
+      : where_(where), most_entries_(most_entries), filter_(filter), out_(out) {}
 
   bool matched() const { return matched_; }
 
@@ -121,9 +121,11 @@ class out_of_core_bench {
     return found;
   }
 
-  static std::shared_ptr<double> allocate(index_t entries, [[maybe_unused]] bool pinned) {
+  /// Pinning takes longer than a row's runs, so the rows share one block.
+  std::shared_ptr<double> allocate(index_t entries, [[maybe_unused]] bool pinned) {
 #if defined(SHOAL_HAS_CUDA)
-    if (pinned) return allocate_pinned(entries);
+    if (pinned && pinned_ == nullptr) pinned_ = allocate_pinned(most_entries_);
+    if (pinned) return pinned_;
 #endif
     return {new double[entries], std::default_delete<double[]>()};
   }
@@ -139,6 +141,8 @@ class out_of_core_bench {
   }
 
   executor where_;
+  index_t most_entries_;
+  std::shared_ptr<double> pinned_;
   const std::regex& filter_;
   report& out_;
   bool matched_ = false;
@@ -148,16 +152,17 @@ class out_of_core_bench {
 
 void run_out_of_core(executor where, const std::regex& filter, report& out) {
   using form = out_of_core_bench::form;
-  out_of_core_bench bench(where, filter, out);
+  constexpr index_t n = 49152;
+  out_of_core_bench bench(where, n * n, filter, out);
   if (where.on_gpu()) {
     out.begin("out-of-core", name(where.device()) + "; 2 GiB for gemm, 4 GiB for the rest");
-    bench.product(24576, 2 * gibibyte, true, 0.75);
-    bench.product(24576, 2 * gibibyte, false, 0.4);
+    bench.product(n / 2, 2 * gibibyte, true, 0.75);
+    bench.product(n / 2, 2 * gibibyte, false, 0.4);
     for (const bool by_rows : {false, true}) {
-      bench.factorisation(form::cholesky, 49152, 4 * gibibyte, 0.6, by_rows);
-      bench.factorisation(form::lu, 49152, 4 * gibibyte, 0.5, by_rows);
+      bench.factorisation(form::cholesky, n, 4 * gibibyte, 0.6, by_rows);
+      bench.factorisation(form::lu, n, 4 * gibibyte, 0.5, by_rows);
     }
-    bench.factorisation(form::linpack, 49152, 4 * gibibyte, NAN);
+    bench.factorisation(form::linpack, n, 4 * gibibyte, NAN);
   } else {
     out.begin("out-of-core-cpu", "8 MiB for tiles");
     bench.factorisation(form::linpack, 2048, gibibyte / 128, NAN, true);
