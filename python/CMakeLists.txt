@@ -11,7 +11,8 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS
   native/device_scope.cpp native/mixed.cpp native/module.cpp native/passes.cpp native/products.cpp
   native/omp.cpp native/regress.cpp native/sparse.cpp native/stack.cpp native/toolbox.cpp
-  native/overlap.cpp native/streamed_groups.cpp native/streaming.cpp )
+  native/overlap.cpp native/pieces.cpp native/streamed_groups.cpp native/streamed_lists.cpp
+  native/streaming.cpp)
 target_compile_options(_native PRIVATE ${warnings})
 target_compile_definitions(_native PRIVATE SHOAL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(_native PRIVATE shoal::shoal shoal_internal)

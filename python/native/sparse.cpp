@@ -62,15 +62,19 @@ std::span<T> by_system(any_batch view) {
 }
 
 /// LSMR if there is a `damp`, else conjugate gradients. The leading axes of `x` are the batch.
-void iterate(int device, stream_handle stream, const input& values, const input& b,
+/// `memory` holds the pattern, which has no addresses in it, and so streams as a shared operand.
+void iterate(const site& at, stream_handle stream, const input& values, const input& b,
              const std::optional<input>& x0, const output& x, const output& norms,
-             const output& iterations, const output& statuses, const analysed_pattern& pattern,
-             std::optional<double> tol, std::optional<index_t> max_iter, std::optional<double> damp,
-             bool scale_columns) {
+             const output& iterations, const output& statuses, const analysed_pattern& analysed,
+             const input& memory, std::optional<double> tol, std::optional<index_t> max_iter,
+             std::optional<double> damp, bool scale_columns) {
   const auto body = [&](executor where, const any_batch& entries, const any_batch& sides,
                         const any_batch& starts, const any_batch& solutions,
-                        const any_batch& residuals, const any_batch& counts,
-                        const any_batch& codes) {
+                        const any_batch& residuals, const any_batch& counts, const any_batch& codes,
+                        const any_batch& words) {
+    analysed_pattern pattern = analysed;
+    pattern.memory = words.data;
+    pattern.on_gpu = where.on_gpu();
     const sparse_operands operands{given(entries), given(sides),
                                    x0 ? given(starts) : output_batch{}};
     const sparse_results results{given(solutions), given(residuals), by_system<index_t>(counts),
@@ -82,9 +86,11 @@ void iterate(int device, stream_handle stream, const input& values, const input&
     }
   };
   const batch_shape batch = batch_of(x, 1);
-  for_each_run(device, stream, batch, body, stack(values, batch, 1), stack(b, batch, 1),
-               stack(x0.value_or(input(x)), batch, 1), stack(x, batch), stack(norms, batch),
-               stack(iterations, batch), stack(statuses, batch));
+  stack start(x0.value_or(b), batch, 1);
+  if (!x0) start.first.rows = 0;
+  for_each_run(at, stream, batch, body, stack(values, batch, 1), stack(b, batch, 1), start,
+               stack(x, batch), stack(norms, batch), stack(iterations, batch),
+               stack(statuses, batch), stack(memory, batch, 1));
 }
 
 }  // namespace
@@ -95,8 +101,8 @@ void define_sparse(nb::module_& module) {
   module.def("analyse_pattern", analyse_pattern);
   const auto arg = nb::arg();
   const auto optional = nb::arg().none();
-  module.def("iterate", iterate, arg, arg, arg, arg, optional, arg, arg, arg, arg, arg, optional,
-             optional, optional, arg);
+  module.def("iterate", iterate, arg, arg, arg, arg, optional, arg, arg, arg, arg, arg, arg,
+             optional, optional, optional, arg);
 }
 
 }  // namespace shoal::python

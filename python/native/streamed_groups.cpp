@@ -6,16 +6,14 @@
 #include <stdexcept>
 #include <vector>
 
+#include "pieces.hpp"
+
 namespace shoal::python {
 namespace {
 
 using detail::access;
 using detail::any_batch;
 using detail::streamed;
-using out_of_core::budget_too_small;
-
-/// Bounds the host's copy of rows that are out of order, and the time between reports of progress.
-constexpr index_t most_piece_bytes = index_t{1} << 28;
 
 /// Some rows of a table as one matrix: where they lie if they are in order, else in a copy.
 class table_piece {
@@ -56,10 +54,6 @@ class table_piece {
   std::vector<std::byte> copy_;
 };
 
-any_batch one_vector(void* data, detail::scalar_type type, index_t length) {
-  return {data, type, 1, length, 1, 0, 1, 1};
-}
-
 void check(const grouped_operands& all) {
   const index_t rows = all.by_row[0].view.rows;
   const auto is_row = [rows](index_t i) { return 0 <= i && i < rows; };
@@ -93,7 +87,7 @@ void stream_piece(const stage& share, const grouped_operands& all, index_t first
   }
   for (const auto& [view, use] : all.by_group) {
     const any_batch& part = by_group.emplace_back(problems_of(view, first, last - first));
-    operands.push_back({one_vector(part.data, part.type, part.count * part.rows * part.cols), use});
+    operands.push_back({one_vector(part), use});
   }
   operands.push_back(
       {one_vector(offsets.data(), detail::scalar_type::i64, std::ssize(offsets)), access::read});
@@ -108,48 +102,16 @@ void stream_piece(const stage& share, const grouped_operands& all, index_t first
   for (const table_piece& piece : pieces) piece.write_back();
 }
 
-index_t largest_group(std::span<const index_t> offsets) {
-  index_t largest = 0;
-  for (index_t g = 1; g + 1 < std::ssize(offsets); ++g) {
-    if (offsets[g + 1] - offsets[g] > offsets[largest + 1] - offsets[largest]) largest = g;
-  }
-  return largest;
-}
-
-/// Whenever a piece does not fit, the next have half as many rows.
-void stream_pieces(const stage& whole, const grouped_operands& all, const groups_body& body) {
-  const std::span<const index_t> offsets = all.offsets;
-  index_t row_bytes = 1;
-  for (const auto& [view, use] : all.by_row) row_bytes += view.cols * bytes_of(view.type);
-  index_t most_rows = most_piece_bytes / row_bytes;
-  for (index_t first = 0; first + 1 < std::ssize(offsets);) {
-    const auto beyond =
-        std::upper_bound(offsets.begin(), offsets.end(), offsets[first] + most_rows);
-    const index_t last = std::max<index_t>(beyond - offsets.begin() - 1, first + 1);
-    const stage share = whole.part(offsets[first], offsets[last], offsets.back() + 1);
-    try {
-      stream_piece(share, all, first, last, body);
-      first = last;
-    } catch (const budget_too_small&) {
-      if (last == first + 1 || most_rows == 0) throw;
-      most_rows = (offsets[last] - offsets[first]) / 2;
-    }
-  }
-}
-
 }  // namespace
 
 void stream_groups(streaming& pipeline, const grouped_operands& all, const groups_body& body) {
   pipeline.run([&](const stage& whole) {
     check(all);
-    try {
-      stream_pieces(whole, all, body);
-    } catch (const budget_too_small&) {
-      // The least budget is that of the largest group, which need not be the one that failed.
-      const index_t largest = largest_group(all.offsets);
-      stream_piece(whole.part(0, 0), all, largest, largest + 1, body);
-      throw;
-    }
+    index_t row_bytes = 1;
+    for (const auto& [view, use] : all.by_row) row_bytes += view.cols * bytes_of(view.type);
+    stream_pieces(whole, all.offsets, row_bytes, [&](const stage& share, auto first, auto last) {
+      stream_piece(share, all, first, last, body);
+    });
   });
 }
 

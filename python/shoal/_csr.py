@@ -33,8 +33,8 @@ class Pattern:
         self.systems = systems
         self._analysed: dict[Place, tuple[_native.AnalysedPattern, Array]] = {}
 
-    def on(self, place: Place) -> _native.AnalysedPattern:
-        """What the solvers take. It is valid while this object lives."""
+    def on(self, place: Place) -> tuple[_native.AnalysedPattern, object]:
+        """What the solvers take: the analysis, and its memory. Both last while this object does."""
         place = place if place.on_gpu else HOST
         if place not in self._analysed:
             refuse_capture(place)
@@ -42,7 +42,8 @@ class Pattern:
             exported = place.export(memory)
             analysed = _native.analyse_pattern(place.device, place.stream(), self.systems, exported)
             self._analysed.setdefault(place, (analysed, memory))
-        return self._analysed[place][0]
+        analysed, memory = self._analysed[place]
+        return analysed, place.export(memory)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Pattern, (self.systems,)

@@ -13,6 +13,7 @@ from ._operands import flag, gather_constants
 from ._places import HOST, Place
 from ._square_system import solver_for
 from ._status import warn_of_failures, warn_of_rank_loss
+from ._streaming import Device, Keywords, Memory, Progress, streaming
 from ._types import Array, ArrayLike
 
 _SOLVERS = {
@@ -29,6 +30,9 @@ def solve_mixed(
     assume: Literal["general", "spd", "symmetric", "hermitian"] = "general",
     *,
     return_status: bool = False,
+    device: Device = None,
+    gpu_memory: Memory = None,
+    progress: Progress = None,
 ) -> Array:
     """Solves `a[i] @ x[i] = b[i]` for lists of problems, each of its own size, in one kernel.
 
@@ -37,12 +41,13 @@ def solve_mixed(
         b: As many vectors, `(n,)`, or matrices, `(n, k)`, with k up to 512.
         assume: As in `solve`.
         return_status: Also return each problem's `Status`, as int32, and do not warn of failures.
+        device, gpu_memory, progress: Stream host arrays through a GPU, as in `solve`.
 
     Returns:
         The list `x`, or a tuple of it and an array of statuses. A failed problem's `x` is NaN.
     """
     routine = solver_for(assume, _SOLVERS)
-    return _solve(routine, a, b, return_status)
+    return _solve(routine, a, b, return_status, (device, gpu_memory, progress))
 
 
 def solve_triangular_mixed(
@@ -51,15 +56,24 @@ def solve_triangular_mixed(
     *,
     lower: bool = False,
     return_status: bool = False,
+    device: Device = None,
+    gpu_memory: Memory = None,
+    progress: Progress = None,
 ) -> Array:
     """`solve_mixed`, reading only the upper triangle of each `a`, or the lower one if `lower`."""
     lower = flag("lower", lower)
     routine = _native.mixed_solve_lower if lower else _native.mixed_solve_upper
-    return _solve(routine, a, b, return_status)
+    return _solve(routine, a, b, return_status, (device, gpu_memory, progress))
 
 
 def lstsq_mixed(
-    a: Sequence[ArrayLike], b: Sequence[ArrayLike], rcond: float | None = None
+    a: Sequence[ArrayLike],
+    b: Sequence[ArrayLike],
+    rcond: float | None = None,
+    *,
+    device: Device = None,
+    gpu_memory: Memory = None,
+    progress: Progress = None,
 ) -> LstsqResult:
     """`lstsq` for lists of problems, each of its own shape and rank, in one kernel.
 
@@ -68,6 +82,7 @@ def lstsq_mixed(
             largest m is at most 512.
         b: As many vectors, `(m,)`, or matrices, `(m, k)`, with k up to 512.
         rcond: As in `lstsq`. The default follows each problem's own shape.
+        device, gpu_memory, progress: Stream host arrays through a GPU, as in `solve`.
 
     Returns:
         A result whose `x` and `rss` are lists, and whose `rank` and `status` are arrays.
@@ -78,7 +93,9 @@ def lstsq_mixed(
     widths = [sides.shape[1] if sides.ndim == 2 else 1 for sides in problems.b]
     rss = place.empty((count, max(widths, default=0)), REAL[problems.dtype])
     ranks = place.empty((count,), "int32")
-    x, statuses = problems.launch(_native.mixed_lstsq, (rss, ranks), cut_off)
+    x, statuses = problems.launch(
+        _native.mixed_lstsq, (device, gpu_memory, progress), (rss, ranks), cut_off
+    )
     if REAL[problems.dtype] == "float32":
         full_ranks = np.array([min(matrix.shape) for matrix in problems.a])
         warn_of_rank_loss(place, ranks, statuses, full_ranks)
@@ -97,10 +114,15 @@ class _Problems:
     b: list[Array]
 
     def launch(
-        self, routine: Callable[..., None], results: Sequence[Array] = (), *options: object
+        self,
+        routine: Callable[..., None],
+        how: Keywords,
+        results: Sequence[Array] = (),
+        *options: object,
     ) -> tuple[list[Array], Array]:
         """Fills `results`, and returns the solutions and the statuses."""
         place = self.place
+        via = streaming(place, *how)
         x = [
             place.empty((matrix.shape[1], *sides.shape[1:]), self.dtype)
             for matrix, sides in zip(self.a, self.b, strict=True)
@@ -109,7 +131,7 @@ class _Problems:
         if x:
             lists = [list(map(place.export, arrays)) for arrays in (self.a, self.b, x)]
             exported = (place.export(statuses), *lists, *map(place.export, results))
-            routine(place.device, place.stream(), *exported, *options)
+            routine(via or place.device, place.stream(), *exported, *options)
             place.finish()
         return x, statuses
 
@@ -119,9 +141,10 @@ def _solve(
     a: Sequence[ArrayLike],
     b: Sequence[ArrayLike],
     return_status: bool,
+    how: Keywords,
 ) -> Array:
     problems = _gather(a, b, square=True)
-    x, statuses = problems.launch(routine)
+    x, statuses = problems.launch(routine, how)
     if return_status:
         return x, statuses
     warn_of_failures(problems.place, statuses, stacklevel=4)

@@ -204,7 +204,7 @@ def omp(
 # Mixed sizes. `a`, `b` and `x` are lists with an array for each problem.
 class _MixedSolver(Protocol):
     def __call__(
-        self, device: int, stream: int, statuses: object, a: object, b: object, x: object, /
+        self, device: _Site, stream: int, statuses: object, a: object, b: object, x: object, /
     ) -> None: ...
 
 mixed_solve: _MixedSolver
@@ -215,7 +215,7 @@ mixed_solve_lower: _MixedSolver
 mixed_solve_upper: _MixedSolver
 
 def mixed_lstsq(
-    device: int,
+    device: _Site,
     stream: int,
     statuses: object,
     a: object,
@@ -243,7 +243,7 @@ def analyse_pattern(
     device: int, stream: int, systems: Sequence[tuple[int, int, object, object]], memory: object, /
 ) -> AnalysedPattern: ...
 def iterate(
-    device: int,
+    device: _Site,
     stream: int,
     values: object,
     b: object,
@@ -253,6 +253,7 @@ def iterate(
     iterations: object,
     statuses: object,
     pattern: AnalysedPattern,
+    memory: object,
     tol: float | None,
     max_iter: int | None,
     damp: float | None,

@@ -17,6 +17,7 @@ from ._places import HOST, Place
 from ._scipy_sparse import read_sparse
 from ._shapes import broadcast
 from ._status import warn_of_failures
+from ._streaming import Device, Keywords, Memory, Progress, Via, streaming
 from ._types import Array, ArrayLike, Shape
 
 
@@ -47,6 +48,9 @@ def lsmr(
     max_iter: int | None = None,
     *,
     scale_columns: bool = False,
+    device: Device = None,
+    gpu_memory: Memory = None,
+    progress: Progress = None,
 ) -> IterativeResult:
     """The `x` that minimises `|a @ x - b|**2 + damp**2 * |x|**2`, for a real sparse `a`, by LSMR.
 
@@ -60,9 +64,11 @@ def lsmr(
         max_iter: The most iterations of each problem. The default is `10 * min(m, n)`.
         scale_columns: Iterate on columns of about unit norm, which takes fewer iterations where
             their norms differ. Where many `x` fit equally, it changes which is found.
+        device, gpu_memory, progress: Stream host arrays through a GPU, as in `solve`.
     """
     damp, scale_columns = _magnitude("damp", damp), flag("scale_columns", scale_columns)
-    return _solve(a, b, x0, _Method(*_limits(tol, max_iter), damp, scale_columns))
+    method = _Method(*_limits(tol, max_iter), damp, scale_columns)
+    return _solve(a, b, x0, method, (device, gpu_memory, progress))
 
 
 def cg(
@@ -71,13 +77,17 @@ def cg(
     x0: ArrayLike | None = None,
     tol: float | None = None,
     max_iter: int | None = None,
+    *,
+    device: Device = None,
+    gpu_memory: Memory = None,
+    progress: Progress = None,
 ) -> IterativeResult:
     """Solves `a @ x = b` by Jacobi-preconditioned conjugate gradients.
 
     `a` is real, sparse and symmetric positive definite, with both triangles stored. The iteration
     ends when `|b - a @ x| <= tol * |b|`. The arguments are as in `lsmr`.
     """
-    return _solve(a, b, x0, _Method(*_limits(tol, max_iter)))
+    return _solve(a, b, x0, _Method(*_limits(tol, max_iter)), (device, gpu_memory, progress))
 
 
 class _Method(NamedTuple):
@@ -96,10 +106,10 @@ class _Problems:
     is_list: bool
     operands: list[Array]  # The values, b and perhaps x0, with a list's systems end to end.
 
-    def solve(self, method: _Method) -> tuple[Array, Array, Array, Array]:
+    def solve(self, method: _Method, via: Via) -> tuple[Array, Array, Array, Array]:
         """x, iterations, norms and statuses."""
         place, systems = self.place, self.pattern.systems
-        analysed = self.pattern.on(place)
+        pattern = self.pattern.on(place)
         shape = (*self.batch, len(systems)) if self.is_list else self.batch
         x = place.empty((*self.batch, sum(system.columns for system in systems)), self.dtype)
         norms, statuses = place.empty(shape, self.dtype), place.empty(shape, "int32")
@@ -107,7 +117,7 @@ class _Problems:
             iterations = place.empty(shape, "int64")
         inputs = [(array, 1) for array in (*self.operands, None)[:3]]
         exported = map(place.export, (norms, iterations, statuses))
-        fill(_native.iterate, place, self.batch, inputs, x, *exported, analysed, *method)
+        fill(_native.iterate, place, self.batch, inputs, x, *exported, *pattern, *method, via=via)
         if (counted_in := place.representable("int64")) != "int64":
             with place.scope():
                 iterations = place.cast(iterations, counted_in)
@@ -115,12 +125,12 @@ class _Problems:
 
 
 def _solve(
-    a: Csr | ArrayLike, b: ArrayLike, x0: ArrayLike | None, method: _Method
+    a: Csr | ArrayLike, b: ArrayLike, x0: ArrayLike | None, method: _Method, how: Keywords
 ) -> IterativeResult:
     vectors = {"b": b} if x0 is None else {"b": b, "x0": x0}
     problems = _gather_list(a, vectors) if isinstance(a, list | tuple) else _gather_one(a, vectors)
     place = problems.place
-    x, iterations, norms, statuses = problems.solve(method)
+    x, iterations, norms, statuses = problems.solve(method, streaming(place, *how))
     warn_of_failures(place, statuses, 4, "gave NaN, or the last iterate if not_converged")
     if problems.is_list:
         ends = accumulate((system.columns for system in problems.pattern.systems), initial=0)

@@ -17,6 +17,7 @@ from ._places import Place
 Device: TypeAlias = str | None
 Memory: TypeAlias = float | str | None
 Progress: TypeAlias = Callable[[float], object] | None
+Keywords: TypeAlias = tuple[Device, Memory, Progress]
 # A call's pipeline, or None where it runs on the device that holds its arrays.
 Via: TypeAlias = _native.Streaming | None
 

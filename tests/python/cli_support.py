@@ -8,6 +8,7 @@ import pty
 import struct
 import sys
 import termios
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,12 +69,18 @@ def on_a_terminal(*arguments):
     """What the command shows on standard error."""
     screen, line = pty.openpty()
     fcntl.ioctl(line, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
-    with open(line, "w", encoding="utf-8") as terminal, redirect_stderr(terminal):
-        assert main(arguments) == 0
-    shown = b""
-    with open(screen, "rb", buffering=0) as file, suppress(OSError):  # Linux ends with EIO.
-        while part := file.read(4096):
-            shown += part
+    shown = bytearray()
+
+    def watch():
+        with open(screen, "rb", buffering=0) as file, suppress(OSError):  # Linux ends with EIO.
+            while part := file.read(4096):
+                shown.extend(part)
+
+    # A terminal that nobody reads fills up, and blocks its writer.
+    with ThreadPoolExecutor(1) as reader:
+        reader.submit(watch)
+        with open(line, "w", encoding="utf-8") as terminal, redirect_stderr(terminal):
+            assert main(arguments) == 0
     return shown.decode()
 
 

@@ -41,13 +41,26 @@ def rng():
     return np.random.default_rng(0)
 
 
+def need_gpu():
+    if not _native.gpu_available():
+        assert not os.environ.get("SHOAL_REQUIRE_GPU")
+        pytest.skip("this machine has no GPU")
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def on_device(request):
+    """The command's option."""
+    if request.param == "cuda":
+        need_gpu()
+    return "--device", request.param
+
+
 @pytest.fixture(params=["on-cpu", "on-gpu"])
 def pipe(request, monkeypatch):
     """Makes `device="cuda"` work, and records each call's pipeline."""
     found = Pipe(on_gpu=request.param == "on-gpu")
-    if found.on_gpu and not _native.gpu_available():
-        assert not os.environ.get("SHOAL_REQUIRE_GPU")
-        pytest.skip("this machine has no GPU")
+    if found.on_gpu:
+        need_gpu()
     monkeypatch.setattr(_streaming, "_ON_CPU", not found.on_gpu)
     make = _streaming.pipeline
 

@@ -1,6 +1,5 @@
 """The `shoal` command as a program: help, devices, output files, pipes and terminals."""
 
-import argparse
 import os
 import re
 import shlex
@@ -22,7 +21,7 @@ from cli_support import (  # noqa: F401
     write,
 )
 from shoal import _native
-from shoal._cli import device, main, progress, records, resident, results
+from shoal._cli import device, main, progress, records, results
 from shoal._cli.arguments import parser
 
 TABLE = "k,x,y\n" + "".join(f"é,{i},{i * i}\n" for i in range(40))
@@ -94,17 +93,10 @@ def test_cuda_is_refused_where_it_cannot_work(system, monkeypatch):
     monkeypatch.setattr(_native, "gpu_available", lambda: False)
     assert "no GPU is usable" in refusal("solve", *system, "--device", "cuda")
     monkeypatch.setattr(_native, "gpu_available", lambda: True)
-    for library in ("cupy", "torch"):
-        monkeypatch.setitem(sys.modules, library, None)
-    iterating = ("lstsq", *system, "--iterative", "--device", "cuda")
-    assert "needs CuPy, or PyTorch" in refusal(*iterating)
-    assert "cannot keep to --gpu-memory" in refusal(*iterating, "--gpu-memory", "1GB")
-    automatic = argparse.Namespace(device="auto", gpu_memory=None)
     found = [("NVRTC", "found, version 13.0"), ("cuBLAS", "found"), ("cuSOLVER", "found")]
     monkeypatch.setattr(_native, "describe", lambda: found[:2])
     assert not device.uses_gpu("auto", flops=1e15, size=1)
     monkeypatch.setattr(_native, "describe", lambda: found)
-    assert resident.choose_mover(automatic, flops=1e15, size=1) is resident.STAY
     assert device.uses_gpu("auto", flops=1e15, size=1)
     assert not device.uses_gpu("auto", flops=1e15, size=1e15)
 

@@ -1,6 +1,5 @@
 """The iterative path of `shoal lstsq` and `shoal solve --spd`."""
 
-import argparse
 import gzip
 import os
 import signal
@@ -25,8 +24,7 @@ from cli_support import (  # noqa: F401
     write,
 )
 from shoal import _host_memory
-from shoal._cli import iterative, resident
-from shoal._cli.messages import InputError
+from shoal._cli import iterative
 from sparse_support import M, N, assert_near, definite, dense_answer, laplacian, published, tall
 from test_cli_matrices import BANNER, save
 
@@ -38,34 +36,23 @@ def save_sparse(a, name="a.mtx"):
     return name
 
 
-@pytest.fixture(params=["cpu", "cuda"])
-def device(request):
-    options = argparse.Namespace(device=request.param, gpu_memory=None)
-    try:
-        resident.choose_mover(options, 0, 0)
-    except InputError:
-        assert not os.environ.get("SHOAL_REQUIRE_GPU")
-        pytest.skip("this machine has no GPU, or neither CuPy nor PyTorch")
-    return "--device", request.param
-
-
 @pytest.fixture
 def system(rng):
     return save_sparse(definite(rng)), save("b.npy", rng.standard_normal(N))
 
 
-def test_lsmr_on_well1850_at_default_settings(device):
+def test_lsmr_on_well1850_at_default_settings(on_device):
     a, b = published("well1850").toarray(), published("well1850_rhs1")
     paths = shared("mtx/well1850.mtx"), shared("mtx/well1850_rhs1.mtx")
-    outcome = run("lstsq", *paths, "--iterative", *device)
+    outcome = run("lstsq", *paths, "--iterative", *on_device)
     assert_near(outcome.matrix().T, np.linalg.lstsq(a, b, rcond=None)[0].T)
     assert outcome.err == ""
 
 
-def test_cg_on_bcsstk01_at_default_settings(device, rng):
+def test_cg_on_bcsstk01_at_default_settings(on_device, rng):
     a, b = published("bcsstk01").toarray(), rng.standard_normal((48, 3))
     paths = shared("mtx/bcsstk01.mtx"), save("b.npy", b)
-    x = run("solve", *paths, "--spd", "--iterative", *device).matrix()
+    x = run("solve", *paths, "--spd", "--iterative", *on_device).matrix()
     assert_near(x.T, np.linalg.solve(a, b).T)
 
 
@@ -118,14 +105,14 @@ def test_single_precision_only_if_both_are(rng):
 
 
 @COMMANDS
-def test_a_large_sparse_file_is_never_made_dense(command, device, rng):
+def test_a_large_sparse_file_is_never_made_dense(command, on_device, rng):
     a = laplacian(150)
     a.setdiag(8)
     expected = rng.standard_normal(a.shape[0])
     paths = save_sparse(a), save("b.npy", a @ expected)
     tracemalloc.start()
     try:
-        outcome = run(*command, *paths, *device, "-o", "x.npy")
+        outcome = run(*command, *paths, *on_device, "-o", "x.npy")
         assert tracemalloc.get_traced_memory()[1] < 200e6
     finally:
         tracemalloc.stop()

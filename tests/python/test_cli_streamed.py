@@ -35,11 +35,9 @@ def save(name, array):
 
 @pytest.fixture
 def all_mapped(monkeypatch):
-    """Small files are treated as large ones, and no library can move arrays to a GPU."""
+    """Small files are treated as large ones."""
     monkeypatch.setattr(npy, "LEAST_MAPPED_BYTES", 1)
     monkeypatch.setattr(device, "MOST_DIRECT_BYTES", 0)
-    for library in ("cupy", "torch"):
-        monkeypatch.setitem(sys.modules, library, None)
 
 
 def tightly(*arguments, slack=1):
@@ -139,6 +137,15 @@ def test_omp_and_regress_stream(pipe, rng, all_mapped):
     assert [each.chunks > 0 for each in pipe.pipelines] == [True, True]
 
 
+@pytest.mark.parametrize("command", ["lstsq", "solve --spd"])
+def test_the_iterative_path_keeps_to_a_budget(command, pipe, rng):
+    a, b = ref.positive_definite(rng, ()), ref.normal(rng, (ref.N, pipe.count))
+    files = save("a.npy", a), save("b.npy", b)
+    run(*tightly(*command.split(), *files, "--iterative", "-o", "x.npy", slack=4))
+    assert pipe.last.chunks > 1
+    assert_allclose(np.load("x.npy"), np.linalg.solve(a, b), atol=1e-8)
+
+
 @pytest.mark.parametrize("command, label", [("matmul", "multiplying"), ("solve", "solving")])
 def test_a_progress_bar(command, label, pipe, rng, monkeypatch):
     monkeypatch.setattr(progress, "DELAY_SECONDS", 1e-9)
@@ -187,16 +194,16 @@ def signalling(label):
 signal.signal(signal.SIGINT, signal.default_int_handler)
 device.MOST_DIRECT_BYTES = 0
 matmul.progress = signalling
-sys.exit(main(["matmul", "a.npy", "a.npy", "--device", "cpu", "-o", "c.npy"]))
+sys.exit(main(["matmul", "a.npy", "a.npy", *sys.argv[2:], "-o", "c.npy"]))
 """
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_leaves_the_old_file_and_no_other(number):
+def test_a_signal_leaves_the_old_file_and_no_other(number, on_device):
     save("a.npy", np.eye(50))
     write("c.npy", "old")
     child = subprocess.run(
-        [sys.executable, "-c", SIGNALLED, str(int(number))],
+        [sys.executable, "-c", SIGNALLED, str(int(number)), *on_device],
         env=child_environment(),
         capture_output=True,
     )

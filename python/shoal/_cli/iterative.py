@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from .. import Csr, cg, lsmr
+from .. import Csr, IterativeResult, cg, lsmr
 from .._status import Status
 from .._types import Array, Shape
+from .device import device_keywords, or_on_cpu
 from .matrices import Operand
 from .memory import has_room, in_bytes, require_room
 from .messages import InputError, counted, note
-from .resident import choose_mover
 
 # 16,384 squared. A factorisation of that size takes minutes on a CPU, and grows with the cube.
 MOST_DENSE_ENTRIES = 1 << 28
@@ -82,17 +82,20 @@ def solve(
     if columns:
         values, b = values[..., None, :], np.ascontiguousarray(b.swapaxes(-1, -2))
     flops = _FLOPS_AN_ENTRY * len(indices) * math.prod((*batch, *columns))
-    mover = choose_mover(options, flops, values.nbytes + b.nbytes)
-    matrix = Csr(indptr, indices, mover.put(values), a.values.shape[-2:])
+    matrix = Csr(indptr, indices, values, a.values.shape[-2:])
+
+    def iterate(chosen: argparse.Namespace) -> IterativeResult:
+        device = device_keywords(chosen, flops, values.nbytes + b.nbytes)
+        return (cg if is_spd else lsmr)(matrix, b, **_settings(options), **device)
+
     with _interruptible():
-        found = (cg if is_spd else lsmr)(matrix, mover.put(b), **_settings(options))
-        x, statuses, iterations, residuals = map(
-            mover.get, (found.x, found.status, found.iterations, found.residual_norm)
-        )
+        found = or_on_cpu(options, iterate)
+    x, statuses = found.x, found.status
     unfinished = statuses == Status.not_converged
     shortfall = ""
     if unfinished.any():
-        shortfall = _shortfall(options, a, iterations[unfinished][0], residuals[unfinished][0])
+        iterations, residual = found.iterations[unfinished][0], found.residual_norm[unfinished][0]
+        shortfall = _shortfall(options, a, iterations, residual)
     return np.ascontiguousarray(x.swapaxes(-1, -2)) if columns else x, statuses, shortfall
 
 
