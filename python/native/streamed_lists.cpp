@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "pieces.hpp"
+#include "streaming/arena.hpp"
 
 namespace shoal::python {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 using detail::access;
 using detail::any_batch;
 using detail::streamed;
+using detail::streaming::aligned;
 using detail::streaming::copy_on_host;
 
 index_t entries_of(const any_batch& m) { return m.rows * m.cols; }
@@ -70,10 +72,11 @@ void stream_lists(streaming& pipeline, const listed_operands& all,
       !std::ranges::all_of(all.results, is_whole)) {
     throw std::invalid_argument("the lists do not match each other, or their results");
   }
+  // Each problem weighs what it would take alone, which is never nothing.
+  const auto room = [](const any_batch& m) { return aligned(entries_of(m) * bytes_of(m.type)); };
   std::vector<index_t> offsets(count + 1);
   for (index_t p = 0; p < count; ++p)
-    offsets[p + 1] =
-        offsets[p] + entries_of(all.a[p]) + entries_of(all.b[p]) + entries_of(all.x[p]);
+    offsets[p + 1] = offsets[p] + room(all.a[p]) + room(all.b[p]) + room(all.x[p]) + 1;
 
   const auto piece = [&](const stage& share, index_t first, index_t last) {
     packed_list a(all.a, first, last, access::read);
@@ -93,8 +96,7 @@ void stream_lists(streaming& pipeline, const listed_operands& all,
     });
     x.exchange();
   };
-  pipeline.run(
-      [&](const stage& whole) { stream_pieces(whole, offsets, bytes_of(all.a[0].type), piece); });
+  pipeline.run([&](const stage& whole) { stream_pieces(whole, offsets, 1, piece); });
 }
 
 }  // namespace shoal::python

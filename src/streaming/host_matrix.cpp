@@ -98,7 +98,10 @@ void interchange_rows(scalar_type type, const matrices& m, std::span<const int> 
   // Several cache lines of a row at once, or one column, which stays in the cache.
   const index_t together = m.by_rows ? 64 : 1;
   share_columns(type, m, together, [&](auto entries, index_t left, index_t right) {
+    const index_t next = std::min(right, m.cols - 1);
     for (index_t k = first; k < std::ssize(pivots); ++k) {
+      // Pivots lie at random, so a column is fetched in order while the one before it is swapped.
+      if (!m.by_rows) __builtin_prefetch(&entries(k, next), 1, 2);
       for (index_t j = left; j < right; ++j) std::swap(entries(k, j), entries(pivots[k], j));
     }
   });

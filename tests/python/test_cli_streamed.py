@@ -103,11 +103,12 @@ def test_a_batch_in_chunks(command, pipe, rng, all_mapped):
     ref.assert_solves(a[5:-1], np.load("x.npy")[5:-1], b[5:-1], vector=True)
 
 
-def test_least_squares_that_do_not_fit_go_to_the_cpu_unless_told(pipe, rng, monkeypatch):
+@pytest.mark.parametrize("path", ["--iterative", "--no-iterative"])
+def test_least_squares_that_do_not_fit_go_to_the_cpu_unless_told(path, pipe, rng, monkeypatch):
     monkeypatch.setattr(device, "_LEAST_FLOPS", 0)
     monkeypatch.setattr(device, "_LEAST_FLOPS_A_BYTE", 0)
     a, b = ref.normal(rng, (50, 4)), ref.normal(rng, (50, 1))
-    line = "lstsq", save("a.npy", a), save("b.npy", b), "--gpu-memory", "1kB"
+    line = "lstsq", path, save("a.npy", a), save("b.npy", b), "--gpu-memory", "1kB"
     assert_allclose(run(*line).matrix(), np.linalg.lstsq(a, b, rcond=None)[0])
     assert len(pipe.pipelines) == 1
     assert "needs --gpu-memory" in refusal(*line, "--device", "cuda")

@@ -83,10 +83,14 @@ def test_least_squares_of_mixed_sizes(pipe, host_lib, rng):
         assert_allclose(host_lib.get(rss), squares, atol=1e-11)
 
 
-def test_a_refusal_names_the_budget_of_the_largest_problem(pipe):
-    a = [np.eye(n) for n in (2, 512, 3)]
-    b = [np.arange(len(it), dtype=float) for it in a]
+@pytest.mark.parametrize(
+    "shapes",
+    [[(2, 1), (512, 1), (3, 1)], [(13, 2), (12, 3), (2, 7), (4, 8)], [(0, 1)] * 2000 + [(2, 1)]],
+    ids=["one large", "nearly equal", "many empty"],
+)
+def test_a_refusal_names_the_budget_of_the_largest_problem(pipe, shapes, rng):
+    a, b = [np.eye(n) for n, _ in shapes], [ref.normal(rng, shape) for shape in shapes]
     least = pipe.least(shoal.solve_mixed, a, b)
-    assert least > a[1].nbytes
-    x = pipe(shoal.solve_mixed, a, b, gpu_memory=least)
-    assert_array_equal(np.hstack(x), np.hstack(b))
+    assert least > max(it.nbytes for it in a)
+    for x, sides in zip(pipe(shoal.solve_mixed, a, b, gpu_memory=least), b, strict=True):
+        assert_array_equal(x, sides)

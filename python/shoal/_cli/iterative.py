@@ -6,14 +6,15 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .. import Csr, IterativeResult, cg, lsmr
+from .. import BudgetTooSmallError, Csr, cg, lsmr
 from .._status import Status
 from .._types import Array, Shape
-from .device import device_keywords, or_on_cpu
+from .device import device_keywords
 from .matrices import Operand
 from .memory import has_room, in_bytes, require_room
 from .messages import InputError, counted, note
@@ -83,13 +84,14 @@ def solve(
         values, b = values[..., None, :], np.ascontiguousarray(b.swapaxes(-1, -2))
     flops = _FLOPS_AN_ENTRY * len(indices) * math.prod((*batch, *columns))
     matrix = Csr(indptr, indices, values, a.values.shape[-2:])
-
-    def iterate(chosen: argparse.Namespace) -> IterativeResult:
-        device = device_keywords(chosen, flops, values.nbytes + b.nbytes)
-        return (cg if is_spd else lsmr)(matrix, b, **_settings(options), **device)
-
+    iterate = partial(cg if is_spd else lsmr, matrix, b, **_settings(options))
     with _interruptible():
-        found = or_on_cpu(options, iterate)
+        try:
+            found = iterate(**device_keywords(options, flops, values.nbytes + b.nbytes))
+        except BudgetTooSmallError:
+            if options.device == "cuda":
+                raise
+            found = iterate()
     x, statuses = found.x, found.status
     unfinished = statuses == Status.not_converged
     shortfall = ""
