@@ -1,6 +1,5 @@
 """`shoal omp`."""
 
-import os
 import re
 import shlex
 
@@ -12,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from cli_support import attempt, refusal, run, scratch_folder, write  # noqa: F401
 from omp_reference import ATOMS, K, M, coefficients, unit_atoms
-from shoal._cli import main, omp
+from shoal._cli import omp
 from shoal._cli.arguments import parser
 
 
@@ -53,14 +52,10 @@ def test_signals_are_laid_out_as_in_lstsq(rng, shape, flags, axis):
     assert np.load("x.npy").shape == np.load("all.npy").shape
 
 
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
-def test_slices_of_a_large_input(rng, monkeypatch, device):
-    if device == "cuda" and main(["info", "--device", "cuda"]):
-        assert not os.environ.get("SHOAL_REQUIRE_GPU")
-        pytest.skip("this machine has no GPU")
+def test_slices_of_a_large_input(rng, monkeypatch, on_device):
     monkeypatch.setattr(omp, "BYTES_AT_ONCE", 21 * 8 * (M + ATOMS))
     d, y = unit_atoms(rng), rng.standard_normal((50, M))
-    found = run("omp", save("d.npy", d), save("y.npy", y.T), "--tol", 2, "--device", device)
+    found = run("omp", save("d.npy", d), save("y.npy", y.T), "--tol", 2, *on_device)
     assert_allclose(found.matrix().T, coefficients(d, y, tol=2), rtol=0, atol=1e-8)
 
 
