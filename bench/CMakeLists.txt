@@ -6,17 +6,29 @@ add_executable(shoal-plain-gemm plain_gemm.cpp)
 target_compile_features(shoal-plain-gemm PRIVATE cxx_std_20)
 target_link_libraries(shoal-plain-gemm PRIVATE BLAS::BLAS)
 
-add_executable(shoal-bench cpu_bench.cpp eigen_peer.cpp main.cpp regression_bench.cpp
-               large_problems.cpp mixed_bench.cpp out_of_core_bench.cpp report.cpp rows.cpp workload.cpp)
-target_link_libraries(shoal-bench PRIVATE shoal shoal_reference Eigen3::Eigen
-                      nlohmann_json::nlohmann_json)
+# The rows and what is done with their figures. Nothing here measures.
+add_library(shoal_bench_tables STATIC report.cpp rows.cpp sweep.cpp sweep_rows.cpp)
+target_link_libraries(shoal_bench_tables PUBLIC shoal_reference shoal
+                      PRIVATE nlohmann_json::nlohmann_json)
+
+add_executable(shoal-bench cpu_bench.cpp cpu_sweep.cpp eigen_peer.cpp main.cpp regression_bench.cpp
+               large_problems.cpp mixed_bench.cpp out_of_core_bench.cpp workload.cpp)
+target_link_libraries(shoal-bench PRIVATE shoal_bench_tables Eigen3::Eigen ${CMAKE_DL_LIBS})
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # Eigen picks its instructions when it is compiled. The benchmark checks for them before use.
   set_source_files_properties(eigen_peer.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
 endif()
 if(SHOAL_HAS_CUDA)
-  target_sources(shoal-bench PRIVATE gpu_bench.cpp gpu_peers.cpp gpu_timing.cpp gpu_workload.cpp
-                 large_peers.cpp latency.cpp passes_bench.cpp products_bench.cpp
-                 spectral_bench.cpp tuner.cpp)
+  target_sources(shoal-bench PRIVATE gpu_bench.cpp gpu_peers.cpp gpu_sweep.cpp gpu_timing.cpp
+                 gpu_workload.cpp large_peers.cpp latency.cpp passes_bench.cpp
+                 prepared_rows.cpp products_bench.cpp spectral_bench.cpp tuner.cpp)
   target_link_libraries(shoal-bench PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver)
+endif()
+
+if(SHOAL_BUILD_TESTS)
+  find_package(GTest REQUIRED)
+  add_executable(shoal-sweep-tests sweep_test.cpp)
+  target_compile_options(shoal-sweep-tests PRIVATE -O0)
+  target_link_libraries(shoal-sweep-tests PRIVATE shoal_bench_tables GTest::gtest_main)
+  add_test(NAME bench_sweep COMMAND shoal-sweep-tests)
 endif()

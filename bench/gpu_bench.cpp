@@ -9,8 +9,6 @@ namespace shoal::bench {
 
 namespace {
 
-constexpr index_t most_one_by_one = 16;
-
 /// NaN where a route does not apply, or where it would take far longer than the others.
 double time_route(const workload& work, gpu_workload& data, detail::route way) {
   using detail::route;
@@ -45,9 +43,9 @@ void run_routes(const std::vector<row>& rows, report& out) {
     gpu_workload data(work);
     const double time = milliseconds(11, [&] { work.solve(gpu{}, data.at()); });
     const double ratio = data.check();
-    const double batched = r.count >= 8 ? vendor_milliseconds(work, peer_form::batched, true) : NAN;
-    const double singly =
-        r.count <= most_one_by_one ? vendor_milliseconds(work, peer_form::one_by_one, true) : NAN;
+    const auto vendor = [&](peer_form form) { return vendor_milliseconds(work, form, true, 5); };
+    const double batched = r.count >= 8 ? vendor(peer_form::batched) : NAN;
+    const double singly = r.count <= most_one_by_one ? vendor(peer_form::one_by_one) : NAN;
     out.add(r.name(), {{"batch", static_cast<double>(r.count)},
                        {"shoal_ms", time},
                        {"direct", time_route(work, data, route::direct)},

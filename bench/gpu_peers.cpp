@@ -73,11 +73,28 @@ auto functions() {
 }
 
 template <class T>
+auto batched_trsm() {
+  if constexpr (std::is_same_v<T, float>) return cublasStrsmBatched;
+  if constexpr (std::is_same_v<T, double>) return cublasDtrsmBatched;
+  if constexpr (std::is_same_v<T, cuComplex>) return cublasCtrsmBatched;
+  if constexpr (std::is_same_v<T, cuDoubleComplex>) return cublasZtrsmBatched;
+}
+
+template <class T>
+T one() {
+  if constexpr (std::is_floating_point_v<T>) {
+    return 1;
+  } else {
+    return {1, 0};
+  }
+}
+
+template <class T>
 class peer {
  public:
   explicit peer(const workload& work) : work_(work) {}
 
-  double time(peer_form form, bool with_copy) {
+  double time(peer_form form, bool with_copy, int repeats) {
     const auto restore = [&] {
       a_.restore();
       b_.restore();
@@ -86,7 +103,8 @@ class peer {
       if (with_copy) restore();
       form == peer_form::batched ? run_batched() : run_one_by_one();
     };
-    const double taken = with_copy ? milliseconds(5, run) : milliseconds(7, run, restore);
+    const double taken =
+        with_copy ? milliseconds(repeats, run) : milliseconds(repeats, run, restore);
     work_.check("the vendor", b_.contents(), m_, layout::col_major);
     return taken;
   }
@@ -109,10 +127,22 @@ class peer {
     } else {
       check(potrf(solver_.get(), lower_, n_, a_.pointers(), n_, infos_.data(), count_),
             "potrfBatched");
-      check(potrs(solver_.get(), lower_, n_, 1, a_.pointers(), n_, b_.pointers(), n_, infos_.data(),
-                  count_),
-            "potrsBatched");
+      if (k_ == 1) {
+        check(potrs(solver_.get(), lower_, n_, 1, a_.pointers(), n_, b_.pointers(), n_,
+                    infos_.data(), count_),
+              "potrsBatched");
+      } else {
+        substitute(CUBLAS_OP_N);
+        substitute(adjoint);
+      }
     }
+  }
+
+  void substitute(cublasOperation_t operation) {
+    const T scale = one<T>();
+    check(batched_trsm<T>()(blas_.get(), CUBLAS_SIDE_LEFT, lower_, operation, CUBLAS_DIAG_NON_UNIT,
+                            n_, k_, &scale, a_.pointers(), n_, b_.pointers(), n_, count_),
+          "trsmBatched");
   }
 
   void run_one_by_one() {
@@ -174,13 +204,13 @@ class peer {
 
 }  // namespace
 
-double vendor_milliseconds(const workload& work, peer_form form, bool with_copy) {
+double vendor_milliseconds(const workload& work, peer_form form, bool with_copy, int repeats) {
   const row& r = work.shape();
-  if (r.k != 1 && (r.what == routine::solve_spd || form == peer_form::one_by_one)) return NAN;
-  if (r.type == scalar_type::f32) return peer<float>(work).time(form, with_copy);
-  if (r.type == scalar_type::f64) return peer<double>(work).time(form, with_copy);
-  if (r.type == scalar_type::c64) return peer<cuComplex>(work).time(form, with_copy);
-  return peer<cuDoubleComplex>(work).time(form, with_copy);
+  if (r.k != 1 && form == peer_form::one_by_one) return NAN;
+  if (r.type == scalar_type::f32) return peer<float>(work).time(form, with_copy, repeats);
+  if (r.type == scalar_type::f64) return peer<double>(work).time(form, with_copy, repeats);
+  if (r.type == scalar_type::c64) return peer<cuComplex>(work).time(form, with_copy, repeats);
+  return peer<cuDoubleComplex>(work).time(form, with_copy, repeats);
 }
 
 }  // namespace shoal::bench

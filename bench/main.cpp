@@ -8,6 +8,7 @@
 #include <regex>
 
 #include "suites.hpp"
+#include "sweep_rows.hpp"
 
 namespace {
 
@@ -21,6 +22,8 @@ Times Shoal, the vendor's routine and the memory floor in one run, and checks ev
   --suite NAME    may be repeated. The default is gpu, or cpu when there is no GPU
                     gpu, cpu                solves and least squares
                     routes                  the same at large sizes, by each route
+                    sweep, sweep-cpu        the same at hundreds of shapes; lists the cliffs and
+                                            the losses to a peer. bench/chart.py draws its JSON
                     spectral                eigh and svd
                     products                matmul and its kin
                     passes                  broadcast, transpose, diag_product, transposing copies
@@ -42,12 +45,14 @@ Exit status: 0; 1 for a wrong result or a failure; 2 for bad options.
 )";
 
 constexpr const char* suite_names =
-    "gpu|cpu|routes|spectral|products|passes|mixed|mixed-cpu|regress|regress-cpu|out-of-core|"
-    "out-of-core-cpu|latency|first-call";
+    "gpu|cpu|routes|sweep|sweep-cpu|spectral|products|passes|mixed|mixed-cpu|regress|regress-cpu|"
+    "out-of-core|out-of-core-cpu|latency|first-call";
 
 std::vector<row> built_in_rows(const std::string& suite) {
   if (suite == "cpu") return cpu_rows();
   if (suite == "routes") return large_rows();
+  if (suite == "sweep") return gpu_sweep_rows();
+  if (suite == "sweep-cpu") return cpu_sweep_rows();
   return suite == "spectral" ? spectral_rows() : gpu_rows();
 }
 
@@ -121,6 +126,7 @@ options parse(int argc, char** argv) {
 
 void run(const std::string& suite, const options& chosen, report& out) {
   if (suite == "cpu") return run_cpu(chosen.rows(suite), out);
+  if (suite == "sweep-cpu") return run_cpu_sweep(chosen.rows(suite), out);
   if (suite == "regress-cpu") return run_cpu_regressions(chosen.filter, out);
   if (suite == "mixed-cpu") return run_mixed(cpu{}, chosen.filter, out);
   if (suite == "out-of-core-cpu") return run_out_of_core(cpu{}, chosen.filter, out);
@@ -128,6 +134,7 @@ void run(const std::string& suite, const options& chosen, report& out) {
 #if defined(SHOAL_HAS_CUDA)
   if (suite == "gpu") run_gpu(chosen.rows(suite), out);
   if (suite == "routes") run_routes(chosen.rows(suite), out);
+  if (suite == "sweep") run_gpu_sweep(chosen.rows(suite), out);
   if (suite == "regress") run_gpu_regressions(chosen.filter, out);
   if (suite == "spectral") run_spectral(chosen.rows(suite), out);
   if (suite == "products") run_products(chosen.filter, out);
@@ -153,7 +160,7 @@ int main(int argc, char** argv) {
     report out;
     for (const std::string& suite : chosen.suites) run(suite, chosen, out);
     if (!chosen.json.empty()) out.write_json(chosen.json);
-    return 0;
+    return out.has_failures() ? 1 : 0;
   } catch (const std::exception& e) {
     std::fprintf(stderr, "shoal-bench: %s\n", e.what());
     return failure;

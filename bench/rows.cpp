@@ -38,7 +38,8 @@ std::string row::name() const {
   if (what == routine::lstsq) text += std::to_string(m) + "x";
   text += std::to_string(n);
   if (k != 1) text += " k" + std::to_string(k);
-  return text + (order == layout::row_major ? " row" : " col");
+  text += order == layout::row_major ? " row" : " col";
+  return has_chosen_batch ? text + " @" + std::to_string(count) : text;
 }
 
 double row::bytes() const {
@@ -103,6 +104,7 @@ std::vector<row> custom_rows(const std::string& description) {
   constexpr double batch_bytes = 4e8;
   const double each = r.bytes();
   r.count = number(6, static_cast<index_t>(batch_bytes / each));
+  r.has_chosen_batch = found[6].matched;
   if (each > batch_bytes || each * static_cast<double>(r.count) > 10 * batch_bytes || r.m < r.n) {
     throw error("--shape is \"" + description +
                 "\"; expected m >= n, at most 400 MB a problem and 4 GB in all");

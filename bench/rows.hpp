@@ -21,8 +21,10 @@ struct row {
   /// On the GPU, the most multiples of the floor; on the CPU, the least speed-up. 0 for none.
   double target = 0;
   layout order = layout::row_major;
+  /// The batch is part of the question, and so of the name; otherwise it only fills the machine.
+  bool has_chosen_batch = false;
 
-  /// Such as "lstsq f32 32x4 row", or "solve_spd f64 16 k4 col".
+  /// Such as "lstsq f32 32x4 row", "solve_spd f64 16 k4 col" or "solve f32 7 row @256".
   std::string name() const;
   bool is_spectral() const { return what == routine::eigh || what == routine::svd; }
   /// The bytes of the operands and the results.

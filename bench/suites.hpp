@@ -14,6 +14,9 @@ double begin_on_gpu(const std::string& suite, report& out);
 void run_gpu(const std::vector<row>& rows, report& out);
 /// Shoal by each route, beside the faster of the vendor's batched and single routines.
 void run_routes(const std::vector<row>& rows, report& out);
+/// The sweeps do not throw for a row: its failure goes into the report.
+void run_gpu_sweep(const std::vector<row>& rows, report& out);
+void run_cpu_sweep(const std::vector<row>& rows, report& out);
 /// Rows of eigh and svd.
 void run_spectral(const std::vector<row>& rows, report& out);
 

@@ -17,6 +17,27 @@ test "$(grep -c ' solve_spd f64' "$folder/table")" = 2
 "$bench" --suite out-of-core-cpu | tee "$folder/table"
 test "$(grep -c '^linpack f64' "$folder/table")" = 1
 
+"$bench" --suite sweep-cpu --filter 'lstsq f64 72x9 ' --json "$folder/out.json" | tee "$folder/table"
+test "$(grep -c '^lstsq' "$folder/table")" = 1
+grep -q '^losses: ' "$folder/table"
+for field in '"sweep-cpu": {' '"routine": "lstsq"' '"type": "f64"' '"order": "row"' \
+  '"series": "sizes"' '"m": 72,' '"n": 9,' '"k": 1,' '"batch": [0-9]' '"shoal_ns": [0-9]' \
+  '"lapack_ns": [0-9]' '"failures": \[\]'; do
+  grep -q "$field" "$folder/out.json"
+done
+
+# The first shape does not fit the memory allowed. The second must still be timed and written.
+code=0
+(
+  ulimit -v 3500000
+  OPENBLAS_NUM_THREADS=1 SHOAL_NUM_THREADS=1 "$bench" --suite sweep-cpu --filter row \
+    --shape solve,f64,64@115000 --shape solve,f64,3@10 --json "$folder/out.json"
+) >"$folder/table" || code=$?
+test "$code" = 1
+grep -q '^failures: 1' "$folder/table"
+grep -q '"row": "solve f64 64 row @115000"' "$folder/out.json"
+grep -q '"solve f64 3 row @10": {' "$folder/out.json"
+
 refuses() {
   local words=$1 code=0
   shift
@@ -25,6 +46,7 @@ refuses() {
   grep -F -- "$words" "$folder/error"
 }
 refuses 'matches no row' --filter nothing
+refuses 'matches no row' --suite sweep --filter 'f32 34 '
 refuses 'expected a regular expression' --filter '('
 refuses '--shape is "lstsq,f32,7"' --shape lstsq,f32,7
 refuses '--suite is "tpu"' --suite tpu
