@@ -25,6 +25,26 @@ if(SHOAL_HAS_CUDA)
   target_link_libraries(shoal-bench PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver)
 endif()
 
+# cuSolverDx comes through libmathdx. PyPI's nvidia-mathdx lacks its library and some of its headers.
+set(SHOAL_MATHDX_DIR "" CACHE PATH
+    "For --suite cusolverdx: the FOLDER of pip install --target FOLDER nvidia-libmathdx-cu13")
+if(SHOAL_MATHDX_DIR)
+  if(NOT SHOAL_HAS_CUDA)
+    message(FATAL_ERROR "SHOAL_MATHDX_DIR needs the CUDA back end")
+  endif()
+  set(mathdx ${SHOAL_MATHDX_DIR}/nvidia/cu${CUDAToolkit_VERSION_MAJOR})
+  if(NOT EXISTS ${mathdx}/lib/libmathdx.so.0)
+    message(FATAL_ERROR "SHOAL_MATHDX_DIR: there is no ${mathdx}/lib/libmathdx.so.0; expected the "
+                        "FOLDER of pip install --target FOLDER nvidia-libmathdx-cu13")
+  endif()
+  find_library(NVJITLINK_LIBRARY nvJitLink HINTS ${CUDAToolkit_LIBRARY_DIR} REQUIRED)
+  target_sources(shoal-bench PRIVATE dx_bench.cpp dx_build.cpp dx_source.cpp)
+  set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS SHOAL_HAS_MATHDX)
+  set_source_files_properties(dx_build.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${mathdx}/include")
+  target_link_libraries(shoal-bench PRIVATE ${mathdx}/lib/libmathdx.so.0 CUDA::nvrtc
+                        ${NVJITLINK_LIBRARY})
+endif()
+
 if(SHOAL_BUILD_TESTS)
   find_package(GTest REQUIRED)
   add_executable(shoal-sweep-tests sweep_test.cpp)

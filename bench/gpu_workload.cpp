@@ -40,12 +40,12 @@ void gpu_workload::poison() {
                "cudaMemsetAsync");
 }
 
-double gpu_workload::check() const {
+double gpu_workload::check(const std::string& who) const {
   const row& r = work_.shape();
   for (const status s : to_host(statuses_)) {
-    if (s != status::ok) throw error(r.name() + ": Shoal reports " + name(s));
+    if (s != status::ok) throw error(r.name() + ": " + who + " reports " + name(s));
   }
-  return work_.check("Shoal", to_host(x_), r.n, r.order);
+  return work_.check(who, to_host(x_), r.n, r.order);
 }
 
 }  // namespace shoal::bench

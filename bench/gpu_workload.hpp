@@ -16,8 +16,9 @@ class gpu_workload {
   buffers at();
   /// Sets every result to NaN.
   void poison();
-  /// Checks the statuses and the solutions; returns the worst residual ratio.
-  double check() const;
+  /// Checks the statuses and the solutions; returns the worst residual ratio. `who` names their
+  /// author in an error.
+  double check(const std::string& who = "Shoal") const;
 
  private:
   const workload& work_;

@@ -1,5 +1,7 @@
 // Times that are not throughput: one small solve, and the first call of a shape.
 
+#include "latency.hpp"
+
 #include <array>
 #include <chrono>
 
@@ -57,25 +59,36 @@ double round_trip_microseconds(Queue queue) {
   return median(times);
 }
 
+void launch(CUfunction kernel, void** parameters) {
+  driver().launch(kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, parameters, nullptr);
+}
+
 }  // namespace
 
-void run_latency(report& out) {
-  const workload work({routine::solve_spd, scalar_type::f64, 6, 6, 1, 1});
+double chain_microseconds(CUfunction chain, const std::string& who) {
+  const workload work(latency_row);
   gpu_workload data(work);
   buffers at = data.at();
-  const context_scope scope(gpu{});
-  CUfunction chain = modules::of(scope).load(chain_source, "chain");
-  CUfunction empty = modules::of(scope).load(chain_source, "empty");
-  const auto launch = [](CUfunction kernel, void** parameters) {
-    driver().launch(kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, parameters, nullptr);
-  };
-
   int solves = 10000;
   double zero = 0;
   std::array<void*, 6> parameters{&at.a, &at.b, &at.x, &at.statuses, &solves, &zero};
-  const double inside = 1000 * milliseconds(5, [&] { launch(chain, parameters.data()); }) / solves;
-  data.check();
-  data.poison();
+  const double time = milliseconds(5, [&] { launch(chain, parameters.data()); });
+  data.check(who);
+  return 1000 * time / solves;
+}
+
+double shoal_chain_microseconds() {
+  const context_scope scope(gpu{});
+  return chain_microseconds(modules::of(scope).load(chain_source, "chain"), "Shoal");
+}
+
+void run_latency(report& out) {
+  const double inside = shoal_chain_microseconds();
+  const workload work(latency_row);
+  gpu_workload data(work);
+  const buffers at = data.at();
+  const context_scope scope(gpu{});
+  CUfunction empty = modules::of(scope).load(chain_source, "empty");
   const double call = round_trip_microseconds([&] { work.solve(gpu{}, at); });
   data.check();
   const double nothing = round_trip_microseconds([&] { launch(empty, nullptr); });

@@ -32,6 +32,8 @@ Times Shoal, the vendor's routine and the memory floor in one run, and checks ev
                     out-of-core             GEMM, Cholesky, LU and LINPACK under a memory budget
                     out-of-core-cpu         a small LINPACK row by the same schedule
                     latency, first-call     one small solve; compiling a kernel
+                    cusolverdx              the rows of gpu, and the small solve, beside cuSolverDx
+                    cusolverdx-build        the registers and spills of its kernels; needs no GPU
   --filter REGEX  only the rows whose name matches, such as 'lstsq f32.*col'
   --shape SHAPE   this shape in place of the built-in rows, such as solve_spd,f32,20 or
                   lstsq,f64,100x10,4 (four right-hand sides) or solve,f64,900@2 (a batch of two);
@@ -46,7 +48,13 @@ Exit status: 0; 1 for a wrong result or a failure; 2 for bad options.
 
 constexpr const char* suite_names =
     "gpu|cpu|routes|sweep|sweep-cpu|spectral|products|passes|mixed|mixed-cpu|regress|regress-cpu|"
-    "out-of-core|out-of-core-cpu|latency|first-call";
+    "out-of-core|out-of-core-cpu|latency|first-call|cusolverdx|cusolverdx-build";
+
+#if defined(SHOAL_HAS_MATHDX)
+constexpr bool has_mathdx = true;
+#else
+constexpr bool has_mathdx = false;
+#endif
 
 std::vector<row> built_in_rows(const std::string& suite) {
   if (suite == "cpu") return cpu_rows();
@@ -105,6 +113,11 @@ options parse(int argc, char** argv) {
       if (!std::regex_match(value, std::regex(suite_names))) {
         throw error("--suite is \"" + value + "\"; expected one of " + suite_names);
       }
+      if (value.starts_with("cusolverdx") && !has_mathdx) {
+        throw error("--suite " + value +
+                    " needs a build with -DSHOAL_MATHDX_DIR=FOLDER, after "
+                    "pip install --target FOLDER nvidia-libmathdx-cu13");
+      }
       chosen.suites.push_back(value);
     }
     try {
@@ -130,6 +143,10 @@ void run(const std::string& suite, const options& chosen, report& out) {
   if (suite == "regress-cpu") return run_cpu_regressions(chosen.filter, out);
   if (suite == "mixed-cpu") return run_mixed(cpu{}, chosen.filter, out);
   if (suite == "out-of-core-cpu") return run_out_of_core(cpu{}, chosen.filter, out);
+#if defined(SHOAL_HAS_MATHDX)
+  if (suite == "cusolverdx-build") return run_cusolverdx_build(chosen.rows(suite), out);
+  if (suite == "cusolverdx") return run_cusolverdx(chosen.rows(suite), out);
+#endif
   synchronize(gpu{});  // Says why, if there is no GPU.
 #if defined(SHOAL_HAS_CUDA)
   if (suite == "gpu") run_gpu(chosen.rows(suite), out);

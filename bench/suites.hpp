@@ -35,6 +35,11 @@ void run_products(const std::regex& filter, report& out);
 /// Matrices larger than a budget of GPU memory. On the CPU, only a small LINPACK row.
 void run_out_of_core(executor where, const std::regex& filter, report& out);
 
+/// Shoal beside cuSolverDx. These two exist only in a build with SHOAL_MATHDX_DIR.
+void run_cusolverdx(const std::vector<row>& rows, report& out);
+/// The registers and spills of cuSolverDx's kernels for sm_90. It needs no GPU.
+void run_cusolverdx_build(const std::vector<row>& rows, report& out);
+
 /// One 6 x 6 SPD solve in double precision, inside a kernel and as a host call.
 void run_latency(report& out);
 /// The time of each row's first call, with an empty kernel cache and with a full one.

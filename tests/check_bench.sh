@@ -50,3 +50,11 @@ refuses 'matches no row' --suite sweep --filter 'f32 34 '
 refuses 'expected a regular expression' --filter '('
 refuses '--shape is "lstsq,f32,7"' --shape lstsq,f32,7
 refuses '--suite is "tpu"' --suite tpu
+
+# cuSolverDx is optional: a build either links its kernels or says how to get it.
+if "$bench" --suite cusolverdx-build --help >/dev/null 2>&1; then
+  "$bench" --suite cusolverdx-build --filter 'solve_spd f64 6 col' | tee "$folder/table"
+  grep -q '^solve_spd f64 6 col thread  *[1-9]' "$folder/table"
+else
+  refuses 'needs a build with -DSHOAL_MATHDX_DIR' --suite cusolverdx
+fi
