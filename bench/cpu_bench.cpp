@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <cstring>
+#include <functional>
 
 #include "cpu/backend.hpp"
 #include "cpu/threads.hpp"
@@ -16,6 +18,8 @@ namespace {
 
 using bytes = std::vector<std::byte>;
 
+constexpr int rounds = 9;
+
 bytes repeated(const bytes& pool, std::size_t size) {
   bytes all(size);
   for (std::size_t at = 0; at < size; at += pool.size()) {
@@ -26,17 +30,14 @@ bytes repeated(const bytes& pool, std::size_t size) {
 
 double* doubles(bytes& memory) { return reinterpret_cast<double*>(memory.data()); }
 
-template <class Run>
-double nanoseconds_each(index_t count, Run run) {
-  std::vector<double> times;
-  for (int repeat = 0; repeat < 5; ++repeat) {
-    const auto start = std::chrono::steady_clock::now();
-    run();
-    const std::chrono::duration<double, std::nano> took = std::chrono::steady_clock::now() - start;
-    times.push_back(took.count() / static_cast<double>(count));
-  }
-  return median(times);
-}
+struct contender {
+  std::string name;
+  layout order;
+  std::function<void()> run;  ///< Empty if it does not take the row.
+  std::vector<double> nanoseconds = {};
+
+  double median_time() const { return run ? median(nanoseconds) : NAN; }
+};
 
 /// posv, gesv or gels on a copy of each problem, so that the inputs survive as they do with Shoal.
 void lapack_solve(const row& r, const double* a, const double* b, double* x) {
@@ -78,29 +79,43 @@ std::vector<figure> measure(const row& r, int threads) {
   bytes rss(work.bytes(1, r.k));
   std::vector<int> ranks(r.count);
   std::vector<status> statuses(r.count);
-  const auto timed = [&](const std::string& who, layout order, auto run) {
-    std::fill(x.begin(), x.end(), std::byte{0xff});
-    const double time = nanoseconds_each(r.count, run);
-    work.check(who, x, r.n, order);
-    return time;
-  };
   const auto shoal_with = [&](int count) {
-    const reference::scoped_setting setting("SHOAL_NUM_THREADS", std::to_string(count));
-    return timed("Shoal", r.order, [&] {
-      work.solve(cpu{}, {a.data(), b.data(), x.data(), rss.data(), ranks.data(), statuses.data()});
-    });
+    return contender{
+        "Shoal", r.order, [&, count] {
+          const reference::scoped_setting setting("SHOAL_NUM_THREADS", std::to_string(count));
+          work.solve(cpu{},
+                     {a.data(), b.data(), x.data(), rss.data(), ranks.data(), statuses.data()});
+        }};
   };
-  const double one = shoal_with(1);
-  const double all = shoal_with(threads);
+  // The peers get their own order, column-major, whichever Shoal is given.
+  bytes peer_a = repeated(work.pool_a(layout::col_major), a.size());
+  bytes peer_b = repeated(work.pool_b(layout::col_major), b.size());
+  const auto peer = [&](const std::string& name, bool takes_row, auto solve) {
+    contender made{name, layout::col_major, nullptr};
+    if (takes_row)
+      made.run = [&, solve] { solve(r, doubles(peer_a), doubles(peer_b), doubles(x)); };
+    return made;
+  };
+  std::array field{shoal_with(1), peer("Eigen", eigen_runs_here() && eigen_takes(r), eigen_solve),
+                   shoal_with(threads), peer("LAPACK", r.type == scalar_type::f64, lapack_solve)};
 
-  // The peers get their own order, column-major, whichever Shoal was given.
-  a = repeated(work.pool_a(layout::col_major), a.size());
-  b = repeated(work.pool_b(layout::col_major), b.size());
-  const auto peer = [&](const std::string& who, auto solve) {
-    return timed(who, layout::col_major, [&] { solve(r, doubles(a), doubles(b), doubles(x)); });
-  };
-  const double eigen = eigen_runs_here() && eigen_takes(r) ? peer("Eigen", eigen_solve) : NAN;
-  const double lapack = r.type == scalar_type::f64 ? peer("LAPACK", lapack_solve) : NAN;
+  // They take turns, so that a machine whose speed drifts treats all alike.
+  for (int round = 0; round < rounds; ++round) {
+    for (contender& c : field) {
+      if (!c.run) continue;
+      if (round == 0) std::fill(x.begin(), x.end(), std::byte{0xff});
+      const auto start = std::chrono::steady_clock::now();
+      c.run();
+      const std::chrono::duration<double, std::nano> took =
+          std::chrono::steady_clock::now() - start;
+      c.nanoseconds.push_back(took.count() / static_cast<double>(r.count));
+      if (round == 0) work.check(c.name, x, r.n, c.order);
+    }
+  }
+  const double one = field[0].median_time();
+  const double eigen = field[1].median_time();
+  const double all = field[2].median_time();
+  const double lapack = field[3].median_time();
   return {{"shoal_ns", one},
           {"eigen_ns", eigen},
           {"lapack_ns", lapack},

@@ -4,7 +4,7 @@ add_library(shoal
   batch/pointer_waves.cpp batch/pointers.cpp batch/products.cpp batch/qr.cpp batch/region.cpp
   batch/regress.cpp batch/spectral.cpp batch/square_system.cpp batch/transposed_copy.cpp
   cpu/backend.cpp cpu/engine.cpp cpu/instruction_set.cpp cpu/lapack.cpp cpu/lapack_calls.cpp
-  cpu/mixed.cpp cpu/scalar_kernels.cpp cpu/threads.cpp cpu/toolbox_kernels.cpp
+  cpu/mixed.cpp cpu/regression.cpp cpu/scalar_kernels.cpp cpu/threads.cpp cpu/toolbox_kernels.cpp
   batch/csr_pattern.cpp batch/sparse.cpp cpu/sparse.cpp staged/sparse.cpp staged/sparse_pattern.cpp
   dynamic/library.cpp batch/in_tiles.cpp batch/out_of_core.cpp cpu/streaming_device.cpp
   streaming/arena.cpp streaming/batches.cpp streaming/budget.cpp streaming/chunks.cpp
@@ -31,12 +31,24 @@ target_precompile_headers(shoal PRIVATE <algorithm> <array> <atomic> <cmath> <fu
 # With them, GCC 12 reports an impossible length for "text" + std::string there.
 set_source_files_properties(cuda/kernel_spec.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC would turn short loops over packs into string instructions, which are slow to start.
+  set(pack_options -fno-tree-loop-distribute-patterns)
+  set_source_files_properties(cpu/pack_factoring.cpp cpu/pack_kernels.cpp PROPERTIES
+    COMPILE_OPTIONS "-funroll-loops;--param=max-unroll-times=4")
+  # Tiles of fixed size leave memory only once every loop over them is gone.
+  set_source_files_properties(cpu/pack_small_kernels.cpp PROPERTIES
+    COMPILE_OPTIONS "--param=max-completely-peeled-insns=8000;--param=max-peel-branches=1000")
+endif()
+
 function(shoal_add_packs isa)
-  add_library(shoal_packs_${isa} OBJECT cpu/pack_kernels.cpp)
+  add_library(shoal_packs_${isa} OBJECT
+              cpu/pack_factoring.cpp cpu/pack_kernels.cpp cpu/pack_small_kernels.cpp)
   set_target_properties(shoal_packs_${isa} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_link_libraries(shoal_packs_${isa} PRIVATE shoal_internal xsimd)
   target_compile_definitions(shoal_packs_${isa} PRIVATE SHOAL_ISA=${isa})
-  target_compile_options(shoal_packs_${isa} PRIVATE -ffp-contract=fast -fno-math-errno ${ARGN})
+  target_compile_options(shoal_packs_${isa} PRIVATE -ffp-contract=fast -fno-math-errno
+                         ${pack_options} ${ARGN})
   target_sources(shoal PRIVATE $<TARGET_OBJECTS:shoal_packs_${isa}>)
 endfunction()
 

@@ -24,7 +24,7 @@ add_executable(shoal-tests ${support}
   routines/pivoting_test.cpp routines/shared_matrix_test.cpp routines/square_test.cpp
   toolbox/hard_inputs_test.cpp toolbox/spectral_test.cpp toolbox/square_test.cpp
   host/any_size_test.cpp host/arguments_test.cpp host/cpu_test.cpp host/large_test.cpp
-  host/real_data_test.cpp support/regression.cpp
+  host/packs_test.cpp host/real_data_test.cpp support/regression.cpp
   gauss_newton/launch_test.cpp gauss_newton/step_test.cpp
   omp/batched_test.cpp omp/emulated_ways.cpp omp/growing_test.cpp omp/pursuit_test.cpp
   omp/ways.cpp
@@ -108,7 +108,7 @@ endif()
 foreach(isa IN ITEMS avx2 avx512)
   if(TARGET shoal_packs_${isa})
     add_test(NAME ${isa}_code_is_private COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_symbols.sh ${isa}
-             $<TARGET_OBJECTS:shoal_packs_${isa}>)
+             $<TARGET_OBJECTS:shoal_packs_${isa}> COMMAND_EXPAND_LISTS)
   endif()
 endforeach()
 
@@ -131,3 +131,5 @@ if(TARGET shoal-bench)
   add_test(NAME bench COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_bench.sh $<TARGET_FILE:shoal-bench>)
   add_test(NAME plain_gemm COMMAND shoal-plain-gemm 1 65)
 endif()
+
+add_subdirectory(manual)

@@ -1,5 +1,5 @@
 // Copies between the host and the GPU that transpose each matrix on the way, in chunks, with at
-// most 32 MiB of device memory beside the operands. Both batches may have any strides.
+// most 64 MiB of device memory beside the operands. Both batches may have any strides.
 //
 // With host memory that is pinned and packed, in either order, a call only queues work on the
 // stream, and that memory must stay valid until the stream gets there. With any other, the call

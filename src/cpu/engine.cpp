@@ -6,6 +6,7 @@
 
 #include "cpu/backend.hpp"
 #include "cpu/lapack_calls.hpp"
+#include "cpu/regression.hpp"
 #include "cpu/threads.hpp"
 #include "shoal/ops/jacobi_svd.hpp"
 #include "staged/routines.hpp"
@@ -42,6 +43,7 @@ class engine final : public staged::rank_revealing_engine {
 
   void launch(const staged::any_step& work, index_t problems) override {
     const index_t items = problems * work.parts;
+    if (run_on_packs(work, items)) return;
     const int threads =
         work.is_heavy ? static_cast<int>(std::clamp<index_t>(items / 8, 1, max_threads())) : 1;
     const index_t each = round_up(work.thread_bytes, 64);

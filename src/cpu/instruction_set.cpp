@@ -1,21 +1,25 @@
-// Chooses among the builds of pack_kernels.cpp.
+// Chooses among the builds of the pack_*.cpp files.
 #include <algorithm>
 #include <cstdlib>
 #include <string>
 
 #include "cpu/backend.hpp"
+#include "cpu/factoring.hpp"
 
 namespace shoal::detail::host {
 
 namespace baseline {
 kernel find_kernel(const job& work);
-}
+factoring find_factoring(scalar_type type);
+}  // namespace baseline
 namespace avx2 {
 kernel find_kernel(const job& work);
-}
+factoring find_factoring(scalar_type type);
+}  // namespace avx2
 namespace avx512 {
 kernel find_kernel(const job& work);
-}
+factoring find_factoring(scalar_type type);
+}  // namespace avx512
 
 namespace {
 
@@ -24,7 +28,8 @@ constexpr index_t max_pack_order = 64;
 
 struct candidate {
   std::string_view name;
-  kernel (*find)(const job&);
+  kernel (*find)(const job&) = nullptr;
+  factoring (*find_factoring)(scalar_type) = nullptr;
 };
 
 candidate choose_instruction_set() {
@@ -38,24 +43,30 @@ candidate choose_instruction_set() {
   // Unlike xsimd's detection, this also asks whether the operating system saves the registers.
   const bool fused = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
   if (cap == "avx512" && fused && __builtin_cpu_supports("avx512f")) {
-    return {"avx512", avx512::find_kernel};
+    return {"avx512", avx512::find_kernel, avx512::find_factoring};
   }
-  if (cap.starts_with("avx") && fused) return {"avx2", avx2::find_kernel};
+  if (cap.starts_with("avx") && fused) return {"avx2", avx2::find_kernel, avx2::find_factoring};
 #endif
 #if defined(SHOAL_PACKS)
-  if (cap != "none") return {"baseline", baseline::find_kernel};
+  if (cap != "none") return {"baseline", baseline::find_kernel, baseline::find_factoring};
 #endif
-  return {"none", nullptr};
+  return {"none"};
 }
 
 }  // namespace
 
 kernel pack_kernel(const job& work) {
   const candidate chosen = choose_instruction_set();
-  const bool suits = work.type == real_type(work.type) && work.args.n <= max_pack_order &&
-                     work.args.chunks == 1 && !work.args.estimates &&
-                     (work.is_square() || (work.is_tall_lstsq() && !work.is_long()));
+  const bool suits =
+      work.type == real_type(work.type) && work.args.n <= max_pack_order && work.args.chunks == 1 &&
+      !work.args.estimates &&
+      (work.is_square() || work.is_spectral() || (work.is_tall_lstsq() && !work.is_long()));
   return chosen.find != nullptr && suits ? chosen.find(work) : kernel{};
+}
+
+factoring pack_factoring(scalar_type type) {
+  const candidate chosen = choose_instruction_set();
+  return chosen.find_factoring != nullptr ? chosen.find_factoring(type) : factoring{};
 }
 
 std::string_view instruction_set() { return choose_instruction_set().name; }

@@ -2,11 +2,11 @@
 // for each instruction set, and SHOAL_ISA gives each copy a namespace of its own.
 #pragma once
 
+#include <cstdint>
 #include <limits>
-#include <utility>
 #include <xsimd/xsimd.hpp>
 
-#include "shoal/kernels/arguments.hpp"
+#include "shoal/core/scalar.hpp"
 
 namespace shoal::detail::host::SHOAL_ISA {
 
@@ -21,7 +21,13 @@ struct pack_mask {
   friend pack_mask operator&&(pack_mask a, pack_mask b) { return a.bits & b.bits; }
   friend pack_mask operator||(pack_mask a, pack_mask b) { return a.bits | b.bits; }
   friend pack_mask operator!(pack_mask a) { return ~a.bits; }
+  friend pack_mask operator&&(pack_mask a, bool b) { return b ? a : pack_mask(false); }
+  friend pack_mask operator&&(bool a, pack_mask b) { return b && a; }
+  friend pack_mask operator||(pack_mask a, bool b) { return b ? pack_mask(true) : a; }
+  friend void operator&=(pack_mask& a, pack_mask b) { a = a && b; }
+  friend void operator|=(pack_mask& a, pack_mask b) { a = a || b; }
   friend bool any_of(pack_mask a) { return xsimd::any(a.bits); }
+  friend bool all_of(pack_mask a) { return !any_of(!a); }
 };
 
 template <class R>
@@ -34,18 +40,28 @@ struct pack {
   pack(lanes_type values) : lanes(values) {}
   explicit pack(R value) : lanes(value) {}
 
+  R operator[](int lane) const {
+    R all[width];
+    lanes.store_unaligned(all);
+    return all[lane];
+  }
+
   friend pack operator-(pack a) { return -a.lanes; }
   friend pack operator+(pack a, pack b) { return a.lanes + b.lanes; }
   friend pack operator-(pack a, pack b) { return a.lanes - b.lanes; }
   friend pack operator*(pack a, pack b) { return a.lanes * b.lanes; }
   friend pack operator/(pack a, pack b) { return a.lanes / b.lanes; }
+  friend void operator+=(pack& a, pack b) { a = a + b; }
+  friend void operator*=(pack& a, pack b) { a = a * b; }
   friend pack_mask<R> operator<(pack a, pack b) { return a.lanes < b.lanes; }
   friend pack_mask<R> operator>(pack a, pack b) { return a.lanes > b.lanes; }
   friend pack_mask<R> operator==(pack a, pack b) { return a.lanes == b.lanes; }
+  friend pack_mask<R> operator!=(pack a, pack b) { return !(a == b); }
 
   friend pack select(pack_mask<R> m, pack yes, pack no) {
     return xsimd::select(m.bits, yes.lanes, no.lanes);
   }
+  friend pack lesser(pack a, pack b) { return select(b < a, b, a); }
   friend pack abs(pack a) { return xsimd::abs(a.lanes); }
   friend pack magnitude_key(pack a) {
     return select(a == a, abs(a), pack(std::numeric_limits<R>::infinity()));
@@ -55,46 +71,33 @@ struct pack {
   friend pack rsqrt(pack a) { return pack(R(1)) / sqrt(a); }
 };
 
-/// Consecutive problems seen as one matrix of packs. Lanes past `valid` repeat the last problem.
-template <class View>
-struct pack_view : View {
-  using real_type = typename View::value_type;
-  using value_type = pack<real_type>;
-
-  index_t batch_stride;
-  int valid;
-
-  friend void read(const pack_view& v, index_t offset, value_type (&value)[1]) {
-    const real_type* const first = v.data() + offset;
-    value[0] = [&]<int... Lane>(std::integer_sequence<int, Lane...>) {
-      return typename value_type::lanes_type{first[lesser(Lane, v.valid - 1) * v.batch_stride]...};
-    }
-    (std::make_integer_sequence<int, value_type::width>());
-  }
-
-  friend void write(const pack_view& v, index_t offset, const value_type (&value)[1]) {
-    real_type lanes[value_type::width];
-    value[0].lanes.store_unaligned(lanes);
-    for (int lane = 0; lane < v.valid; ++lane)
-      v.data()[offset + lane * v.batch_stride] = lanes[lane];
-  }
-
-  template <class N>
-  friend auto slice_rows(const pack_view& v, index_t first, N count) {
-    const auto slice = detail::slice_rows(static_cast<const View&>(v), first, count);
-    return pack_view<plain_t<decltype(slice)>>{slice, v.batch_stride, v.valid};
-  }
+// A pack's exponents are whole numbers in a pack of reals. Added to 2^digits, such a number is the
+// low bits of the sum.
+template <class R>
+struct exponent_field {
+  using word = choose_t<same<R, float>, std::uint32_t, std::uint64_t>;
+  using words = xsimd::batch<word>;
+  static constexpr int digits = std::numeric_limits<R>::digits - 1;
+  static constexpr R base = word{1} << digits;
+  static constexpr R bound = limits<R>::max_exponent;
 };
 
-/// Lifts an item's views to packs.
-struct several_problems {
-  int valid;
+template <class R>
+pack<R> bounded_exponent(pack<R> x) {
+  using field = exponent_field<R>;
+  const auto biased = __builtin_bit_cast(typename field::words, abs(x)) >> field::digits;
+  const pack<R> sum = __builtin_bit_cast(pack<R>, biased).lanes | pack<R>(field::base).lanes;
+  const pack<R> exponent = sum - pack<R>(field::base + field::bound + 1);
+  return lesser(larger(exponent, pack<R>(-field::bound)), pack<R>(field::bound));
+}
 
-  template <class View>
-  pack_view<View> operator()(View v, const operand& batch) const {
-    return {v, batch.batch_stride, valid};
-  }
-};
+template <class Result, class R>
+Result power_of_two(pack<R> e) {
+  using field = exponent_field<R>;
+  const pack<R> sum = larger(e, pack<R>(-field::bound)) + pack<R>(field::base + field::bound + 1);
+  return __builtin_bit_cast(Result, __builtin_bit_cast(typename field::words, sum)
+                                        << field::digits);
+}
 
 }  // namespace shoal::detail::host::SHOAL_ISA
 
@@ -104,4 +107,18 @@ struct shoal::detail::scalar_traits<shoal::detail::host::SHOAL_ISA::pack<R>> {
   using precision = R;
   using ordinal = real;
   using mask = host::SHOAL_ISA::pack_mask<R>;
+};
+
+/// x - x is NaN for Inf and NaN, and otherwise has no bit set. Unlike a chain of multiply-adds, a
+/// chain of ors keeps up with the loads.
+template <class R>
+class shoal::detail::finite_probe<shoal::detail::host::SHOAL_ISA::pack<R>> {
+  using T = host::SHOAL_ISA::pack<R>;
+
+ public:
+  void add(T x) { bits_ = bits_.lanes | (x - x).lanes; }
+  mask_t<T> tripped() const { return !(bits_ == T(0)); }
+
+ private:
+  T bits_{0};
 };

@@ -1,7 +1,10 @@
 #include "cuda/disk_cache.hpp"
 
 #include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
 #include <thread>
 #include <vector>
@@ -61,6 +64,32 @@ TEST_F(kernel_cache, that_cannot_be_written_or_is_turned_off_costs_a_compile) {
     EXPECT_EQ(cached_image(source, 90), image);
   }
   EXPECT_EQ(files().size(), 1U);
+}
+
+TEST_F(kernel_cache, that_is_cold_serves_two_processes_at_once) {
+  std::vector<std::pair<std::string, std::string>> kernels;
+  for (const std::string more : {"", " __global__ void l() {}", " __global__ void m() {}"}) {
+    kernels.emplace_back(source + more, compile(source + more, 90).image);
+  }
+  const auto serves_all = [&] {
+    return std::ranges::all_of(kernels, [](const auto& kernel) {
+      return cached_image(kernel.first, 90) == kernel.second;
+    });
+  };
+  const pid_t child = fork();
+  ASSERT_GE(child, 0);
+  if (child == 0) {
+    alarm(120);
+    _exit(serves_all() ? 0 : 1);
+  }
+  EXPECT_TRUE(serves_all());
+  int outcome = -1;
+  waitpid(child, &outcome, 0);
+  EXPECT_EQ(outcome, 0);
+  EXPECT_EQ(files().size(), kernels.size());
+  for (const auto& [text, image] : kernels) {
+    EXPECT_EQ(disk_cache().find(compiler_identity(90) + text), image);
+  }
 }
 
 TEST_F(kernel_cache, is_never_seen_half_written) {

@@ -1,5 +1,6 @@
 // Streams, graphs and contexts, as a user of the CUDA runtime meets them.
 #include <cuda_runtime.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <chrono>
@@ -282,6 +283,50 @@ TEST_F(gpu_streams, serve_threads_that_have_no_context) {
       EXPECT_EQ(to_host(a)[0], 4);
     });
   }
+}
+
+TEST_F(gpu_streams, of_eight_threads_keep_their_answers_apart) {
+  constexpr int threads = 8;
+  std::latch start(threads);
+  std::vector<std::jthread> users(threads);
+  for (int number = 0; number < threads; ++number) {
+    users[number] = std::jthread([&start, number] {
+      const stream own;
+      start.arrive_and_wait();
+      for (const auto [what, n, k, count, m] : every_route) {
+        pipeline work(own.on, what, n, k, count, m);
+        for (int round = 1; round <= 3; ++round) {
+          work.set_input(3 * number + round);
+          work.queue();
+          synchronize(own.on);
+          EXPECT_TRUE(work.answers(3 * number + round)) << name(what) << " " << n;
+        }
+      }
+    });
+  }
+}
+
+// The driver's count of free memory includes other processes, so this needs the card to itself.
+TEST_F(gpu_streams, DISABLED_take_a_hundred_thousand_calls_and_leak_nothing) {
+  // Chunks of right-hand sides make each call allocate.
+  const stream s;
+  pipeline work(s.on, routine::lstsq, 6, 20);
+  work.set_input(1);
+  const auto held_after = [&](int calls) {
+    for (int call = 0; call < calls; ++call) {
+      work.queue();
+      if (call % 100 == 99) synchronize(s.on);
+    }
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&free, &total));
+    return std::pair(total - free, mallinfo2().uordblks);
+  };
+  const auto [warm_device, warm_host] = held_after(1000);
+  const auto [device, host] = held_after(100000);
+  EXPECT_LE(device, warm_device);
+  EXPECT_LT(host, warm_host + 100000) << "a byte for each call";
+  EXPECT_TRUE(work.answers(1));
 }
 
 }  // namespace

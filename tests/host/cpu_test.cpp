@@ -1,25 +1,15 @@
-// The CPU back end's threads and instruction sets.
+// The CPU back end's threads and settings.
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <cmath>
-
-#include "cpu/backend.hpp"
 #include "reference/scoped_setting.hpp"
 #include "support/errors.hpp"
 #include "support/fixture.hpp"
-#include "support/least_squares.hpp"
 
 namespace shoal::testing {
 namespace {
 
 using reference::scoped_setting;
-
-const backend& cpu_backend(scalar_type type) {
-  return *std::ranges::find_if(batched_backends(),
-                               [&](const backend& b) { return !b.on_gpu && b.type == type; });
-}
 
 /// Enough work for several threads.
 request many_fits() {
@@ -70,55 +60,6 @@ TEST(cpu_settings, that_make_no_sense_are_named) {
   const scoped_setting setting("SHOAL_SIMD", "mmx");
   expect_error("SHOAL_SIMD is \"mmx\"", solve);
 }
-
-class instruction_sets : public ::testing::TestWithParam<const char*> {
- protected:
-  void SetUp() override {
-    if (detail::host::instruction_set() != GetParam()) GTEST_SKIP() << "not on this processor";
-  }
-
- private:
-  scoped_setting setting_{"SHOAL_SIMD", GetParam()};
-};
-
-TEST_P(instruction_sets, solve_spd_with_a_status_for_each_lane) {
-  for (const scalar_type type : {scalar_type::f32, scalar_type::f64}) {
-    reference::generator random(type, 5);
-    for (index_t n = 1; n <= 11; ++n) {
-      request asked{routine::solve_spd, {}};
-      for (int p = 0; p < 37; ++p) {
-        asked.a.push_back(random.spd(n));
-        asked.b.push_back(random.normal(n, 1));
-      }
-      asked.a[2](n - 1, n - 1) = -1;
-      asked.a[35](n - 1, 0) = INFINITY;
-      const answer solved = cpu_backend(type).solve(asked);
-      const answer factored = cpu_backend(type).solve({routine::cholesky, asked.a});
-      EXPECT_EQ(solved.statuses, factored.statuses);
-      for (int p = 0; p < 37; ++p) {
-        const matrix& l = factored.x[p];
-        if (p == 2 || p == 35) {
-          EXPECT_EQ(solved.statuses[p],
-                    p == 2 ? status::not_positive_definite : status::not_finite);
-          EXPECT_TRUE(solved.x[p].all_nan() && l.all_nan());
-          continue;
-        }
-        EXPECT_EQ(solved.statuses[p], status::ok);
-        EXPECT_LT(reference::solve_ratio(asked.a[p], asked.b[p], solved.x[p], type), ratio_limit);
-        EXPECT_LT(reference::factor_ratio(asked.a[p], l, l.adjoint(), type), ratio_limit);
-      }
-    }
-  }
-}
-
-TEST_P(instruction_sets, fit_problems_of_mixed_rank) {
-  const request asked = many_fits();
-  expect_lapack_least_squares(asked, cpu_backend(scalar_type::f32).solve(asked), scalar_type::f32);
-}
-
-INSTANTIATE_TEST_SUITE_P(, instruction_sets,
-                         ::testing::Values("none", "baseline", "avx2", "avx512"),
-                         [](const auto& tested) { return tested.param; });
 
 }  // namespace
 }  // namespace shoal::testing

@@ -152,6 +152,11 @@ answer backend::solve(routine what, const matrix& a, const matrix& b) const {
   return solve({what, {a}, has_sides(what) ? std::vector{b} : std::vector<matrix>{}});
 }
 
+const backend& cpu_backend(scalar_type type) {
+  return *std::ranges::find_if(batched_backends(),
+                               [&](const backend& b) { return !b.on_gpu && b.type == type; });
+}
+
 std::ostream& operator<<(std::ostream& out, const backend& b) { return out << b.name; }
 
 }  // namespace shoal::testing

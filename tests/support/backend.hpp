@@ -72,6 +72,7 @@ std::ostream& operator<<(std::ostream& out, const backend& b);
 
 /// The batched API on the CPU and the GPU, in each type.
 const std::vector<backend>& batched_backends();
+const backend& cpu_backend(scalar_type type);
 inline constexpr scalar_type all_types[] = {scalar_type::f32, scalar_type::f64, scalar_type::c64,
                                             scalar_type::c128};
 /// The same, held to one route.

@@ -171,12 +171,18 @@ void expect_close(const char* what, const std::vector<double>& got,
 void PrintTo(const fitter& f, std::ostream* out) {
   static constexpr std::array names{"cpu", "emulated_warps", "emulated_teams", "gpu"};
   *out << names.at(static_cast<std::size_t>(f.on)) << "_" << reference::short_name(f.type);
+  if (!f.simd.empty()) *out << "_" << f.simd;
 }
 
 std::vector<fitter> all_fitters() {
   std::vector<fitter> all;
   for (const place on : {place::cpu, place::emulated_warps, place::emulated_teams, place::gpu}) {
     for (const scalar_type type : {scalar_type::f32, scalar_type::f64}) all.push_back({on, type});
+  }
+  for (const std::string_view simd : {"none", "baseline", "avx2"}) {
+    for (const scalar_type type : {scalar_type::f32, scalar_type::f64}) {
+      all.push_back({place::cpu, type, simd});
+    }
   }
   return all;
 }

@@ -3,7 +3,9 @@
 
 #include <optional>
 
+#include "cpu/backend.hpp"
 #include "reference/regression.hpp"
+#include "reference/scoped_setting.hpp"
 #include "support/emulator.hpp"
 #include "support/fixture.hpp"
 
@@ -16,6 +18,7 @@ struct fitter {
   enum class place { cpu, emulated_warps, emulated_teams, gpu };
   place on;
   scalar_type type;
+  std::string_view simd = {};  ///< An instruction set, in place of the widest.
 };
 
 void PrintTo(const fitter& f, std::ostream* out);
@@ -46,6 +49,9 @@ class regression : public ::testing::TestWithParam<fitter> {
  protected:
   void SetUp() override {
     if (on.on == fitter::place::gpu && !have_gpu()) GTEST_SKIP() << "this machine has no GPU";
+    if (on.simd.empty()) return;
+    simd_.emplace("SHOAL_SIMD", std::string(on.simd));
+    if (detail::host::instruction_set() != on.simd) GTEST_SKIP() << "not on this processor";
   }
 
   std::vector<fit> run(const fit_request& asked) const;
@@ -60,6 +66,9 @@ class regression : public ::testing::TestWithParam<fitter> {
   const fitter on = GetParam();
   const double eps = reference::epsilon(on.type);
   std::mt19937_64 bits{20261225};
+
+ private:
+  std::optional<reference::scoped_setting> simd_;
 };
 
 /// NaN equals NaN.

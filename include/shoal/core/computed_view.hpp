@@ -53,7 +53,9 @@ struct unfolded_entry {
 
   SHOAL_FN T operator()(int i, int j) const {
     const T x = read_entry(lower, greater(i, j), lesser(i, j));
-    if (Kind == symmetry::hermitian && is_complex<T> && i == j && is_finite(x)) return T(real(x));
+    if constexpr (Kind == symmetry::hermitian && is_complex<T>) {
+      if (i == j && is_finite(x)) return T(real(x));
+    }
     return i < j ? reflected<Kind>(x) : x;
   }
 };

@@ -2,8 +2,7 @@
 //
 // A comparison of scalars gives a `mask_t`: bool, or one truth value for each problem of a pack.
 // Algorithms therefore choose with `select` and never branch on data. A pack supplies its own
-// `scalar_traits`, `select`, `any_of`, `sqrt`, `rsqrt`, `abs` and `magnitude_key`, found by
-// argument lookup.
+// `scalar_traits`, and its own `select`, `any_of`, `sqrt` and so on, found by argument lookup.
 #pragma once
 
 #include "shoal/core/complex.hpp"
@@ -16,7 +15,7 @@ struct scalar_traits {
   using real = T;
   using precision = T;  ///< float or double
   using mask = bool;
-  using ordinal = int;  ///< A row number, of which each problem of a pack has its own.
+  using ordinal = int;  ///< A row number or exponent, of which each problem has its own.
 };
 template <class R>
 struct scalar_traits<complex<R>> : scalar_traits<R> {};
@@ -31,6 +30,8 @@ template <class T>
 using ordinal_t = typename scalar_traits<T>::ordinal;
 template <class T>
 inline constexpr bool is_complex = !same<T, real_t<T>>;
+template <class T>
+inline constexpr bool is_pack = !same<mask_t<T>, bool>;
 
 /// The double-precision counterpart of a real or complex type.
 template <class T>
@@ -111,6 +112,7 @@ SHOAL_FN complex<R> select(bool condition, complex<R> yes, complex<R> no) {
 }
 
 SHOAL_FN bool any_of(bool mask) { return mask; }
+SHOAL_FN bool all_of(bool mask) { return mask; }
 
 template <class T>
 SHOAL_FN T not_a_number() {

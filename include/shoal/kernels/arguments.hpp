@@ -113,8 +113,7 @@ class item {
     return operand_layout<>::make<int>(args_.indices, problem_, 0, n(), fixed<1>{});
   }
   SHOAL_FN auto values() const {
-    return operand_layout<>::make<real_t<T>>(args_.values, problem_, 0, smaller(m(), n()),
-                                             fixed<1>{});
+    return get<operand_layout<>, real_t<T>>(args_.values, smaller(m(), n()), fixed<1>{}, 0);
   }
   /// Empty unless it was asked for.
   SHOAL_FN auto logarithm() const {

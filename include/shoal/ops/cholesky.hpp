@@ -12,6 +12,25 @@
 namespace shoal {
 namespace detail {
 
+/// Rows [first, first + Rows) of column k, less what the finished columns take from them.
+template <int Rows, class A, class Column>
+SHOAL_FN void catch_up_rows(const A& a, int k, int first, Column& column) {
+  typename A::value_type sums[Rows];
+  for (int e = 0; e < Rows; ++e) sums[e] = a(first + e, k);
+  for (int c = 0; c < k; ++c) {
+    const auto factor = -conj(a(k, c));
+    for (int e = 0; e < Rows; ++e) sums[e] = multiply_add(a(first + e, c), factor, sums[e]);
+  }
+  for (int e = 0; e < Rows; ++e) column[first + e] = sums[e];
+}
+
+/// The same for all rows from `first` on, as many at a time as there are.
+template <int Rows = 8, class A, class Column>
+SHOAL_FN void catch_up(const A& a, int k, int first, Column& column) {
+  for (; first + Rows <= a.row_slots(); first += Rows) catch_up_rows<Rows>(a, k, first, column);
+  if constexpr (Rows > 1) catch_up<Rows - 1>(a, k, first, column);
+}
+
 /// Overwrites the lower triangle of a with l, its diagonal stored as Diagonal says, and b with
 /// l^-1 b. Returns whether a pivot was not positive. Entries of l are at most the square root of
 /// a's diagonal, so no scaling is needed.
@@ -21,9 +40,16 @@ SHOAL_FN auto factor_cholesky(const Mesh& mesh, A& a, B& b, Space space) {
   using R = real_t<T>;
   auto l = make_column<T>(mesh, a.rows(), space);
   mask_t<T> positive(true);
+  // Packs in memory put off a column's updates until it is needed, and so store it only once.
+  constexpr bool defers = is_pack<T> && !is_bounded<typename A::rows_type>;
 
   for_each_pivot<direction::forward>(mesh, a.cols(), [&](const pivot& k) SHOAL_INLINE_LAMBDA {
-    const R square = mesh.from_row(real(share_off_diagonal<part::lower>(mesh, a, k, l)), k.p);
+    if constexpr (defers) {
+      catch_up(a, k.col_slot, k.row_slot, l);
+    } else {
+      mesh.share_column(a, k, k.row_slot, a.row_slots(), l);
+    }
+    const R square = mesh.from_row(real(remove_diagonal<part::lower>(mesh, k, l)), k.p);
     positive = positive && square > R(0);
     const R inverse = rsqrt(square);
 
@@ -38,7 +64,7 @@ SHOAL_FN auto factor_cholesky(const Mesh& mesh, A& a, B& b, Space space) {
 
     // The trailing triangle loses l l^H. Since l is zero down to row k, finished columns stay put.
     SHOAL_UNROLL
-    for (int c = k.next_col_slot; c < a.col_slots(); ++c) {
+    for (int c = k.next_col_slot; !defers && c < a.col_slots(); ++c) {
       const int top = c * Mesh::width / Mesh::height;
       const T factor = -conj(mesh.from_row(l[top], c * Mesh::width % Mesh::height + mesh.q));
       SHOAL_UNROLL

@@ -33,34 +33,34 @@ struct eigen_form {
     return p.summed(t);
   }
 
-  SHOAL_FN bool is_coupled(const pair_products<T>& p, R tolerance2) const {
+  SHOAL_FN mask_t<T> is_coupled(const pair_products<T>& p, R tolerance2) const {
     return add_square(p.xy, R(0)) > fused(abs(p.xx * p.yy), tolerance2, negligible);
   }
   static SHOAL_FN bool is_strongly_coupled(const pair_products<T>& /*p*/) { return false; }
 
   template <class Tournament>
-  static SHOAL_FN bool repair(Tournament& /*t*/, int /*sweep*/, bool /*wanted*/) {
-    return false;
+  static SHOAL_FN mask_t<T> repair(Tournament& /*t*/, int /*sweep*/, mask_t<T> /*wanted*/) {
+    return mask_t<T>(false);
   }
 };
 
 template <class Group, class A, class W, class V, class Space>
-SHOAL_FN verdict<bool> run_eigh(const Group& g, const A& a, const W& w, const V& v, Space space) {
+SHOAL_FN auto run_eigh(const Group& g, const A& a, const W& w, const V& v, Space space) {
   using T = typename A::value_type;
   using R = real_t<T>;
   const auto n = a.rows();
   auto t = make_tournament<T>(g, n, n, space);
-  const jacobi_scale scale = start_jacobi(t, unfolded<symmetry::hermitian>(a));
-  const R noise = power_of_two<R>(scale.level - 4) * limits<R>::epsilon;
-  const bool converged = run_jacobi<T>(t, eigen_form<T>{noise * noise}, n, n);
+  const auto scale = start_jacobi(t, unfolded<symmetry::hermitian>(a));
+  const R noise(power_of_two<precision_t<T>>(scale.level - 4) * limits_of<T>::epsilon);
+  const auto converged = run_jacobi<T>(t, eigen_form<T>{noise * noise}, n, n);
 
   const auto result = finish_jacobi<R>(t, scale, converged, n, [&](auto& x) SHOAL_INLINE_LAMBDA {
     return eigen_form<T>::products(t, x, x).xx / squared_length<R>(t, x, x.top(), x.all());
   });
-  const R spoiled = result.failed() ? not_a_number<R>() : R(0);
+  const R spoiled = select(result.failed(), not_a_number<R>(), R(0));
   t.for_each([&](auto& x, int j) SHOAL_INLINE_LAMBDA {
     const R factor = rsqrt(squared_length<R>(t, x, x.top(), x.all())) + spoiled;
-    const int place = t.place(x, j);
+    const auto place = t.place(x, j);
     if (j >= n || !t.stores()) return;
     store_column(t, x, x.top(), x.all(), factor, v, place, [](T entry) { return entry; });
     if (t.row(0) == 0) write_entry(w, place, 0, scale.restored(x.key()) + spoiled);

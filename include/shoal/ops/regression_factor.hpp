@@ -43,6 +43,8 @@ template <class T, class Mesh, class N>
 struct regression_factor {
   static_assert(Mesh::width == 1);
   using value_type = T;
+  using I = ordinal_t<T>;
+  using count_type = choose_t<is_pack<T>, T, index_t>;
   using One = choose_t<is_bounded<N>, fixed<1>, index_t>;
   static constexpr index_t block_rows =
       regression_block_rows(Mesh::height, capacity_of<N>, sizeof(T));
@@ -51,16 +53,16 @@ struct regression_factor {
   static constexpr int headroom = 5;
 
   running_factor<T, Mesh, N, One> scaled;
-  row<int, Mesh, N> exponents;
-  int y_exponent = 0;
-  index_t observations = 0;  ///< This lane's share.
+  row<I, Mesh, N> exponents;
+  I y_exponent{0};
+  count_type observations{0};  ///< This lane's share.
   /// The longest chain of blocks that were absorbed one after another. Rounding grows with it.
   index_t depth = 0;
 
   /// With no columns and no `sides` it touches no memory.
   template <class Space>
   SHOAL_FN regression_factor(const Mesh& mesh, N n, Space& space, index_t sides = 1)
-      : scaled(mesh, n, make_extent<One>(sides), space), exponents(make_row<int>(mesh, n, space)) {
+      : scaled(mesh, n, make_extent<One>(sides), space), exponents(make_row<I>(mesh, n, space)) {
     clear();
   }
 
@@ -68,9 +70,10 @@ struct regression_factor {
 
   SHOAL_FN void clear() {
     scaled.clear();
-    y_exponent = -limits<T>::max_exponent;
+    y_exponent = I(-limits_of<T>::max_exponent);
     for_each_col_slot(scaled.r, [&](int c) { exponents[c] = y_exponent; });
-    observations = depth = 0;
+    depth = 0;
+    observations = count_type(0);
   }
 
   SHOAL_FN void assign(const Mesh& mesh, const regression_factor& other) {
@@ -117,7 +120,7 @@ struct regression_factor {
         const index_t i = first + mesh.p + index_t{r} * Mesh::height;
         weights[r] = source.read(i, mesh.row(r) < left, row_type{a, b, r});
       }
-      int kept = 0;
+      I kept(0);
       SHOAL_UNROLL
       for (int r = 0; r < a.row_slots(); ++r) kept += source.settle(row_type{a, b, r}, weights[r]);
       observations += kept;
@@ -131,7 +134,7 @@ struct regression_factor {
   /// Takes in a block of weighted rows, which it overwrites.
   template <class A, class B, class Space, class Watch = ignore>
   SHOAL_FN void absorb(const Mesh& mesh, A& a, B& b, Space space, Watch watch = {}) {
-    bool grows = outgrows(b, 0, y_exponent);
+    mask_t<T> grows = outgrows(b, 0, y_exponent);
     for_each_col_slot(a, [&](int c) { grows |= outgrows(a, c, exponents[c]); });
     if (mesh.group.vote(grows)) {
       for_each_col_slot(a, [&](int c) {
@@ -167,16 +170,16 @@ struct regression_factor {
 
   /// Whether this lane's part of a column needs a larger unit.
   template <class Block>
-  static SHOAL_FN bool outgrows(const Block& block, int c, int exponent) {
+  static SHOAL_FN mask_t<T> outgrows(const Block& block, int c, I exponent) {
     return !(size_of(block, c) * power_of_two<T>(-exponent) < T(1 << headroom));
   }
 
   /// Returns what must multiply the factor's column.
   template <class Block>
-  static SHOAL_FN T grow_unit(const Mesh& mesh, const Block& block, int c, int& exponent) {
-    const int before = exponent;
-    exponent =
-        mesh.column_max(outgrows(block, c, before) ? bounded_exponent(size_of(block, c)) : before);
+  static SHOAL_FN T grow_unit(const Mesh& mesh, const Block& block, int c, I& exponent) {
+    const I before = exponent;
+    exponent = mesh.column_max(
+        select(outgrows(block, c, before), bounded_exponent(size_of(block, c)), before));
     return power_of_two<T>(before - exponent);
   }
 
@@ -188,7 +191,7 @@ struct regression_factor {
   }
 
   template <class Block>
-  static SHOAL_FN void bring_to_unit(Block& block, int c, int exponent) {
+  static SHOAL_FN void bring_to_unit(Block& block, int c, I exponent) {
     const T factor = power_of_two<T>(-exponent);
     SHOAL_UNROLL
     for (int r = 0; r < block.row_slots(); ++r) block(r, c) *= factor;

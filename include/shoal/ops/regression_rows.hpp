@@ -9,22 +9,22 @@ namespace shoal::detail {
 /// weight. That of a negative weight is NaN, which fails the problem.
 struct weighted_rows {
   /// `weighs` is false where every weight is 0 or 1.
-  template <class Row, class T>
-  static SHOAL_FN int settle(const Row& row, T& weight, bool weighs = true) {
-    bool kept = weight != T(0) && weight == weight && row.y() == row.y();
+  template <class Row, class T, class I = ordinal_t<T>>
+  static SHOAL_FN I settle(const Row& row, T& weight, bool weighs = true) {
+    mask_t<T> kept = weight != T(0) && weight == weight && row.y() == row.y();
     row.each_x([&](int /*j*/, T x) { kept &= x == x; });
-    if (!on_device && kept && weight == T(1)) return 1;
+    if (!on_device && all_of(kept && weight == T(1))) return I(1);
     const auto each_entry = [&](auto visit) {
       row.each_x(visit);
       visit(0, row.y());
     };
     if (weighs) {
-      weight = sqrt(kept ? weight : T(1));
+      weight = sqrt(select(kept, weight, T(1)));
       each_entry([&](int /*j*/, T& entry) { entry *= weight; });
     }
-    each_entry([&](int /*j*/, T& entry) { entry = kept ? entry : T(0); });
-    if (!kept) weight = T(0);
-    return kept ? 1 : 0;
+    each_entry([&](int /*j*/, T& entry) { entry = select(kept, entry, T(0)); });
+    weight = select(kept, weight, T(0));
+    return select(kept, I(1), I(0));
   }
 };
 

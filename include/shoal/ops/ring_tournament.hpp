@@ -31,7 +31,7 @@ class ring_tournament {
     SHOAL_FN real_t<T>& key() { return kept_key; }
 
     T values[greater<index_t>(ceil_div(MostRows, height) + ceil_div(MostCols, height), 1)] = {};
-    real_t<T> kept_key = 0;
+    real_t<T> kept_key{0};
   };
   static_assert(held * column::all() <= 1024,
                 "shoal: too large for registers; use more lanes or pass a shoal::workspace");
@@ -80,8 +80,8 @@ class ring_tournament {
     }
   }
 
-  SHOAL_FN int place(column& mine, int j) {
-    int before = 0;
+  SHOAL_FN ordinal_t<T> place(column& mine, int j) {
+    ordinal_t<T> before(0);
     SHOAL_ROLLED
     for (int q = 0; q < used_; ++q) {
       SHOAL_UNROLL

@@ -47,7 +47,7 @@ SHOAL_FN rotation<T> make_rotation(R xx, R yy, T xy) {
 template <class T, class R = real_t<T>>
 SHOAL_FN rotation<T> make_rotation_in_range(R xx, R yy, T xy) {
   const R gap = yy - xx;
-  const T coupling = xy * (gap < R(0) ? R(-2) : R(2));
+  const T coupling = xy * select(gap < R(0), R(-2), R(2));
   const R spread = add_square(coupling, gap * gap);
   const R adjacent = fused(spread, rsqrt_in_range(spread), abs(gap));
   const R inverse = rsqrt_in_range(add_square(coupling, adjacent * adjacent));

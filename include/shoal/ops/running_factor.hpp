@@ -38,9 +38,9 @@ struct running_factor {
   /// the rest of each.
   template <class A, class B, class Space, class Watch = ignore>
   SHOAL_FN void absorb(const Mesh& mesh, A& a, B& b, Space space, Watch watch = {}) {
-    auto tail = make_column<T>(mesh, a.rows(), space);
+    auto room = make_column<T>(mesh, a.rows(), space);
     for_each_pivot<direction::forward>(mesh, r.cols(), [&](const pivot& k) SHOAL_INLINE_LAMBDA {
-      mesh.share_column(a, k, 0, a.row_slots(), tail);
+      const auto& tail = whole_column(mesh, a, k, room);
       const auto alpha = mesh.from_owner(real(r(k.row_slot, k.col_slot)), k);
       const auto h = make_reflection(mesh, alpha, tail, 0, a.row_slots());
       watch(k, h);

@@ -14,12 +14,13 @@ namespace detail {
 /// u^H u
 template <class T, class R = real_t<T>>
 struct singular_form {
+  using P = precision_t<T>;
   /// A shorter column of the scaled matrix has no direction to speak of.
-  static constexpr R vanished = 16 * limits<R>::epsilon;
+  static constexpr P vanished = 16 * limits<P>::epsilon;
   /// The length of the column that takes its place, and is then made orthogonal to the rest.
-  static constexpr R substitute = 128 * vanished;
+  static constexpr P substitute = 128 * vanished;
   /// Singular values up to here may be the substitutes'.
-  static constexpr R zero = 4 * substitute;
+  static constexpr P zero = 4 * substitute;
 
   int rows, cols;
 
@@ -35,61 +36,65 @@ struct singular_form {
     return p.summed(t);
   }
 
-  static SHOAL_FN bool is_coupled(const pair_products<T>& p, R tolerance2) {
-    return lesser(p.xx, p.yy) > vanished * vanished &&
+  static SHOAL_FN mask_t<T> is_coupled(const pair_products<T>& p, R tolerance2) {
+    return lesser(p.xx, p.yy) > R(vanished * vanished) &&
            add_square(p.xy, R(0)) > p.xx * p.yy * tolerance2;
   }
-  static SHOAL_FN bool is_strongly_coupled(const pair_products<T>& p) {
-    return add_square(p.xy, R(0)) > p.xx * p.yy * limits<R>::epsilon;
+  static SHOAL_FN mask_t<T> is_strongly_coupled(const pair_products<T>& p) {
+    return add_square(p.xy, R(0)) > p.xx * p.yy * R(limits<P>::epsilon);
   }
 
   /// Completes the basis of a matrix of lower rank, by a change far below its rounding errors.
   template <class Tournament>
-  SHOAL_FN bool repair(Tournament& t, int sweep, bool wanted) const {
-    bool repaired = false;
+  SHOAL_FN mask_t<T> repair(Tournament& t, int sweep, mask_t<T> wanted) const {
+    mask_t<T> repaired(false);
     t.for_each([&](auto& x, int j) SHOAL_INLINE_LAMBDA {
-      if (squared_length<R>(t, x, 0, x.top()) > vanished * vanished || j >= cols || !wanted) return;
-      repaired = true;
+      const mask_t<T> stays =
+          squared_length<R>(t, x, 0, x.top()) > R(vanished * vanished) || j >= cols || !wanted;
+      if (all_of(stays)) return;
+      repaired = !stays || repaired;
       SHOAL_UNROLL
-      for (int s = 0; s < x.top(); ++s) x[s] = T(t.row(s) < rows ? filling(t.row(s), j, sweep) : 0);
+      for (int s = 0; s < x.top(); ++s) {
+        x[s] = select(stays, x[s], T(t.row(s) < rows ? filling(t.row(s), j, sweep) : 0));
+      }
     });
     return repaired;
   }
 
  private:
   /// First an axis, which suits a diagonal matrix. If that vanishes too, scattered values.
-  SHOAL_FN R filling(int i, int j, int sweep) const {
-    if (sweep == 0) return i == j ? substitute : R(0);
+  SHOAL_FN P filling(int i, int j, int sweep) const {
+    if (sweep == 0) return i == j ? substitute : P(0);
     unsigned bits = (unsigned(i) * 0x9e3779b1U) ^ ((unsigned(j) * 64U + sweep) * 0x85ebca77U);
     bits = (bits ^ (bits >> 15U)) * 0xc2b2ae3dU;
     bits = (bits ^ (bits >> 13U)) * 0x27d4eb2fU;
-    return static_cast<R>(static_cast<int>(bits)) * (R(0x1p-31) * substitute) * rsqrt(R(rows));
+    return static_cast<P>(static_cast<int>(bits)) * (P(0x1p-31) * substitute) * rsqrt(P(rows));
   }
 };
 
 /// For m >= n.
 template <class Group, class A, class U, class S, class VH, class Space>
-SHOAL_FN verdict<bool> run_svd(const Group& g, const A& a, const U& u, const S& s, const VH& vh,
-                               Space space) {
+SHOAL_FN auto run_svd(const Group& g, const A& a, const U& u, const S& s, const VH& vh,
+                      Space space) {
   using T = typename A::value_type;
   using R = real_t<T>;
   const auto n = a.cols();
   auto t = make_tournament<T>(g, a.rows(), n, space);
-  const jacobi_scale scale = start_jacobi(t, a);
+  const auto scale = start_jacobi(t, a);
   const singular_form<T> form{static_cast<int>(index_t(a.rows())), static_cast<int>(index_t(n))};
-  const bool converged = run_jacobi<T>(t, form, a.rows(), n);
+  const auto converged = run_jacobi<T>(t, form, a.rows(), n);
 
   // The keys are negated, to come in descending order.
   const auto result = finish_jacobi<R>(t, scale, converged, n, [&](auto& x) SHOAL_INLINE_LAMBDA {
     const R square = squared_length<R>(t, x, 0, x.top());
     const R value = sqrt(square / squared_length<R>(t, x, x.top(), x.all()));
-    return value > singular_form<T>::zero ? -value : R(0);
+    return select(value > R(singular_form<T>::zero), -value, R(0));
   });
-  const R spoiled = result.failed() ? not_a_number<R>() : R(0);
+  const R spoiled = select(result.failed(), not_a_number<R>(), R(0));
   t.for_each([&](auto& x, int j) SHOAL_INLINE_LAMBDA {
     const R left = rsqrt(squared_length<R>(t, x, 0, x.top())) + spoiled;
     const R right = rsqrt(squared_length<R>(t, x, x.top(), x.all())) + spoiled;
-    const int place = t.place(x, j);
+    const auto place = t.place(x, j);
     if (j >= n || !t.stores()) return;
     store_column(t, x, 0, x.top(), left, u, place, [](T entry) { return entry; });
     store_column(t, x, x.top(), x.all(), right, transposed(vh), place,

@@ -17,7 +17,7 @@ namespace shoal::detail {
 
 template <class Column, class T>
 SHOAL_FN void rotate(Column& x, Column& y, rotation<T> turn) {
-  if (turn.sine == T(0)) return;
+  if (all_of(turn.sine == T(0))) return;
   SHOAL_UNROLL
   for (int s = 0; s < x.all(); ++s) {
     const T first = turn.first(x[s], y[s]);
@@ -26,9 +26,9 @@ SHOAL_FN void rotate(Column& x, Column& y, rotation<T> turn) {
   }
 }
 
-template <class R>
-SHOAL_FN int comes_before(R key, int j, R other_key, int other_j) {
-  return key < other_key || (key == other_key && j < other_j) ? 1 : 0;
+template <class R, class I = ordinal_t<R>>
+SHOAL_FN I comes_before(R key, int j, R other_key, int other_j) {
+  return select(key < other_key || (key == other_key && j < other_j), I(1), I(0));
 }
 
 }  // namespace shoal::detail

@@ -53,8 +53,12 @@ struct regression_data {
         recordings != nullptr &&
         recording(factor, s.number).replay(mesh, factor, range.count, source, space);
     factor.add(mesh, replayed ? 0 : range.count, source, space);
-    // Every kernel counts the same blocks, so that the rank tolerance is the same in all.
-    factor.depth = ceil_div(range.count, regression_block_rows(1, unbounded, sizeof(T)));
+    factor.depth = depth_of(range);
+  }
+
+  /// Every kernel counts the same blocks, so that the rank tolerance is the same in all.
+  static SHOAL_FN index_t depth_of(row_range range) {
+    return ceil_div(range.count, regression_block_rows(1, unbounded, sizeof(double)));
   }
 };
 

@@ -18,6 +18,22 @@ SHOAL_FN thread team_within(const thread& g) {
   return g;
 }
 
+/// What a team has to factor.
+struct assignment {
+  segment_name segment;
+  row_range range;
+  bool mine;
+};
+
+/// How a step fills its factor, unless the CPU has done that on packs.
+template <class T>
+struct gather_now {
+  template <class... Arguments>
+  SHOAL_FN void operator()(const regression_data& all, Arguments&&... arguments) const {
+    all.gather<T>(arguments...);
+  }
+};
+
 template <index_t Cols, index_t Lanes>
 struct teams {
   static constexpr int lanes = warp_size;
@@ -84,18 +100,25 @@ struct fit_rows : teams<Cols, Lanes> {
            regression_model_bytes(f, this->data.n);
   }
 
-  template <class T, class Group>
-  SHOAL_FN void run(const Group& g, const task& t) const {
-    const regression_data all = assuming<Cols, Facts>(this->data);
-    const index_t wanted = out.first + this->share(g, t);
+  SHOAL_FN assignment assigned(const regression_data& all, index_t place) const {
+    const index_t wanted = out.first + place;
     const index_t problem = lesser(wanted, out.last - 1);
-    row_range range = all.rows.rows_of(problem);
-    const bool mine = wanted < out.last && range.count <= all.rows.segment;
+    const row_range range = all.rows.rows_of(problem);
+    return {{problem, 0}, range, wanted < out.last && range.count <= all.rows.segment};
+  }
+
+  template <class T, class Group, class Gather = gather_now<T>>
+  SHOAL_FN void run(const Group& g, const task& t, Gather gather = {}) const {
+    const regression_data all = assuming<Cols, Facts>(this->data);
+    const assignment given = assigned(all, this->share(g, t));
+    const index_t problem = given.segment.problem;
+    row_range range = given.range;
+    const bool mine = given.mine;
     if (!g.vote(mine)) return;
     if (!mine) range.count = 0;
 
     const auto use = [&](const auto& mesh, auto& factor, auto space) SHOAL_INLINE_LAMBDA {
-      all.gather<T>(mesh, factor, {problem, 0}, range, space);
+      gather(all, mesh, factor, given.segment, range, space);
       if (all.rows.is_malformed()) factor.fail();
       out.fit<T>(mesh, factor, all, problem, space, [&](auto& model, auto rest) {
         if (Cols > 0 || !robust) return;
@@ -120,10 +143,7 @@ struct factor_segments : teams<Cols, Lanes> {
   operand factors;
   regression_outputs out;  ///< For the residuals, which need a workspace.
 
-  template <class T, class Group>
-  SHOAL_FN void run(const Group& g, const task& t) const {
-    const regression_data all = assuming<Cols, Facts>(this->data);
-    const index_t place = this->share(g, t);
+  SHOAL_FN assignment assigned(const regression_data& all, index_t place) const {
     const bool adds = takes == rows::of_short_problems;
     segment_name s{-1, 0};
     if (adds && place < all.rows.problems && all.rows.rows_of(place).count <= all.rows.segment) {
@@ -131,7 +151,18 @@ struct factor_segments : teams<Cols, Lanes> {
     }
     if (!adds && place < all.rows.slots()) s = all.rows.in_slot(place);
     const bool mine = s.problem >= 0;
-    const row_range range = mine ? all.rows.rows_of(s) : row_range{0, 0};
+    return {s, mine ? all.rows.rows_of(s) : row_range{0, 0}, mine};
+  }
+
+  template <class T, class Group, class Gather = gather_now<T>>
+  SHOAL_FN void run(const Group& g, const task& t, Gather gather = {}) const {
+    const regression_data all = assuming<Cols, Facts>(this->data);
+    const index_t place = this->share(g, t);
+    const bool adds = takes == rows::of_short_problems;
+    const assignment given = assigned(all, place);
+    segment_name s = given.segment;
+    const row_range range = given.range;
+    const bool mine = given.mine;
     const bool changes = mine && (range.count > 0 || all.rows.is_malformed());
     if (!g.vote(changes)) return;
     if (!mine) s.problem = 0;
@@ -141,7 +172,7 @@ struct factor_segments : teams<Cols, Lanes> {
         const auto source = out.residuals(all.table<T>(s.problem, range.first), s.problem);
         factor.add(mesh, range.count, source, space);
       } else {
-        all.gather<T>(mesh, factor, s, range, space);
+        gather(all, mesh, factor, s, range, space);
       }
       if (adds) {
         const auto before = [&](int /*number*/) { return column_of<const double>(factors, place); };

@@ -1,0 +1,51 @@
+// A batch kernel as the CPU runs it on packs.
+//
+// Every entry point is flattened. An out-of-line copy of a shared inline function could be picked
+// by the linker for callers on a processor that lacks these instructions; a test looks for such
+// copies.
+#pragma once
+
+#include "cpu/backend.hpp"
+#include "cpu/lookahead.hpp"
+#include "cpu/pack_view.hpp"
+
+namespace shoal::detail::host::SHOAL_ISA {
+
+template <class Kernel, class Shape>
+[[gnu::flatten]] void run_packs(const arguments& given, index_t first, index_t last,
+                                workspace space) {
+  using R = typename Shape::scalar;
+  constexpr int width = pack<R>::width;
+  const arguments args = given;  // A copy, which no store can be taken to change.
+  lookahead<R> ahead(args);
+  for (index_t number = first; number < last; number += width) {
+    const int valid = static_cast<int>(lesser<index_t>(width, last - number));
+    const item<Shape, several_problems> problems(args, number, {valid});
+    const auto outcome = [&] {
+      if constexpr (is_fixed<typename Shape::n>) {
+        ahead.fetch_pack(number + 3 * width);
+        return Kernel::run(mesh<thread, 1>(thread{}), problems, in_registers{});
+      } else {
+        ahead.aim_at(number + width);
+        return Kernel::run(mesh<thread_looking_ahead<R>, 1>({{}, &ahead}), problems, space);
+      }
+    }();
+
+    const auto code = [](status s) { return pack<R>(static_cast<R>(s)); };
+    const pack<R> codes =
+        select(outcome.not_finite, code(status::not_finite),
+               select(outcome.broke_down, code(outcome.breakdown), code(status::ok)));
+    for (int lane = 0; lane < valid; ++lane) {
+      args.statuses[number + lane] = static_cast<status>(static_cast<int>(codes[lane]));
+      if (args.ranks != nullptr) args.ranks[number + lane] = static_cast<int>(args.n);
+    }
+  }
+}
+
+template <class Kernel, class Shape>
+constexpr kernel entry{run_packs<Kernel, Shape>, pack<typename Shape::scalar>::width};
+
+/// The kernel with compile-time sizes, if the job has one.
+kernel find_small_kernel(const job& work);
+
+}  // namespace shoal::detail::host::SHOAL_ISA

@@ -1,0 +1,197 @@
+// The kernels that hold a problem in each SIMD lane, on each instruction set.
+#include <algorithm>
+#include <cmath>
+
+#include "cpu/backend.hpp"
+#include "reference/lapack.hpp"
+#include "reference/scoped_setting.hpp"
+#include "support/fixture.hpp"
+#include "support/least_squares.hpp"
+
+namespace shoal::testing {
+namespace {
+
+constexpr scalar_type real_types[] = {scalar_type::f32, scalar_type::f64};
+
+/// Two packs of the widest kind, and part of a third.
+constexpr int count = 37;
+
+class instruction_sets : public ::testing::TestWithParam<const char*> {
+ protected:
+  void SetUp() override {
+    if (detail::host::instruction_set() != GetParam()) GTEST_SKIP() << "not on this processor";
+  }
+
+ private:
+  reference::scoped_setting setting_{"SHOAL_SIMD", GetParam()};
+};
+
+bool same_bits(const matrix& a, const matrix& b) {
+  return std::ranges::equal(std::as_bytes(std::span(a.entries())),
+                            std::as_bytes(std::span(b.entries()))) ||
+         (a.all_nan() && b.all_nan());
+}
+
+/// Solves a batch, and expects each problem to get the same bits when it is solved alone.
+answer solve_in_company(scalar_type type, const request& asked) {
+  answer all = cpu_backend(type).solve(asked);
+  for (std::size_t p = 0; p < asked.a.size(); ++p) {
+    request one{asked.what, {asked.a[p]}, {}, asked.order};
+    if (!asked.b.empty()) one.b = {asked.b[p]};
+    const answer alone = cpu_backend(type).solve(one);
+    EXPECT_EQ(alone.statuses[0], all.statuses[p]) << p;
+    EXPECT_TRUE(same_bits(alone.x[0], all.x[p]) && same_bits(alone.y[0], all.y[p]) &&
+                same_bits(alone.values[0], all.values[p]))
+        << p;
+  }
+  return all;
+}
+
+/// Of every rank, and so large or small that a product of two entries would leave the range.
+matrix hard_three_by_three(reference::generator& random, scalar_type type, int p) {
+  const int far = type == scalar_type::f32 ? 100 : 900;
+  const double scale = std::ldexp(1, (p % 3 - 1) * far);
+  if (p % 5 == 4) return matrix::identity(3) * scale;
+  if (p % 5 == 0) return {3, 3, p % 2 * scale};
+  return (random.conditioned(3, 3, p % 5, 1000) * scale).rounded_to(type);
+}
+
+TEST_P(instruction_sets, solve_spd_with_a_status_for_each_lane) {
+  for (const scalar_type type : real_types) {
+    reference::generator random(type, 5);
+    for (index_t n = 1; n <= 11; ++n) {
+      request asked{routine::solve_spd, {}};
+      for (int p = 0; p < count; ++p) {
+        asked.a.push_back(random.spd(n));
+        asked.b.push_back(random.normal(n, 1));
+      }
+      asked.a[2](n - 1, n - 1) = -1;
+      asked.a[35](n - 1, 0) = INFINITY;
+      const answer solved = cpu_backend(type).solve(asked);
+      const answer factored = cpu_backend(type).solve({routine::cholesky, asked.a});
+      EXPECT_EQ(solved.statuses, factored.statuses);
+      for (int p = 0; p < count; ++p) {
+        const matrix& l = factored.x[p];
+        if (p == 2 || p == 35) {
+          EXPECT_EQ(solved.statuses[p],
+                    p == 2 ? status::not_positive_definite : status::not_finite);
+          EXPECT_TRUE(solved.x[p].all_nan() && l.all_nan());
+          continue;
+        }
+        EXPECT_EQ(solved.statuses[p], status::ok);
+        EXPECT_LT(reference::solve_ratio(asked.a[p], asked.b[p], solved.x[p], type), ratio_limit);
+        EXPECT_LT(reference::factor_ratio(asked.a[p], l, l.adjoint(), type), ratio_limit);
+      }
+    }
+  }
+}
+
+TEST_P(instruction_sets, solve_in_every_layout_whatever_the_neighbours) {
+  for (const scalar_type type : real_types) {
+    reference::generator random(type, 6);
+    for (const routine what : {routine::solve_spd, routine::solve}) {
+      for (const auto& [n, k] :
+           {std::pair(2, 1), {3, 1}, {3, 3}, {4, 1}, {7, 1}, {8, 1}, {8, 2}, {19, 5}}) {
+        request asked{what, {}};
+        for (int p = 0; p < count; ++p) {
+          asked.a.push_back(what == routine::solve ? random.normal(n, n) : random.spd(n));
+          asked.b.push_back(random.normal(n, k));
+        }
+        asked.a[1] = matrix(n, n);
+        asked.b[34](n - 1, k - 1) = NAN;
+        for (const layout order : all_layouts) {
+          SCOPED_TRACE(std::string(name(what)) + " " + describe(n, n, k, order));
+          asked.order = order;
+          const answer got = solve_in_company(type, asked);
+          EXPECT_EQ(got.statuses[1],
+                    what == routine::solve ? status::singular : status::not_positive_definite);
+          EXPECT_EQ(got.statuses[34], status::not_finite);
+          EXPECT_TRUE(got.x[1].all_nan() && got.x[34].all_nan());
+          for (int p = 0; p < count; ++p) {
+            if (p == 1 || p == 34) continue;
+            EXPECT_LT(reference::solve_ratio(asked.a[p], asked.b[p], got.x[p], type), ratio_limit);
+          }
+        }
+      }
+    }
+  }
+}
+
+TEST_P(instruction_sets, invert_three_by_three) {
+  for (const scalar_type type : real_types) {
+    reference::generator random(type, 7);
+    request asked{routine::inv, {}};
+    for (int p = 0; p < count; ++p) asked.a.push_back(random.normal(3, 3));
+    asked.a[17] = matrix(3, 3, 1);
+    for (const layout order : all_layouts) {
+      asked.order = order;
+      const answer got = solve_in_company(type, asked);
+      for (int p = 0; p < count; ++p) {
+        EXPECT_EQ(got.statuses[p], p == 17 ? status::singular : status::ok);
+        if (p == 17) continue;
+        EXPECT_LT(reference::solve_ratio(asked.a[p], matrix::identity(3), got.x[p], type),
+                  ratio_limit);
+      }
+    }
+  }
+}
+
+TEST_P(instruction_sets, decompose_three_by_three_of_any_rank_and_scale) {
+  for (const scalar_type type : real_types) {
+    reference::generator random(type, 8);
+    for (const routine what : {routine::eigh, routine::svd}) {
+      const bool symmetric = what == routine::eigh;
+      request asked{what, {}};
+      for (int p = 0; p < count; ++p) {
+        matrix& a = asked.a.emplace_back(hard_three_by_three(random, type, p));
+        if (symmetric) a = (a - a.adjoint() * -1).rounded_to(type);
+      }
+      asked.a[6](2, 1) = NAN;
+      for (const layout order : all_layouts) {
+        asked.order = order;
+        const answer got = solve_in_company(type, asked);
+        EXPECT_TRUE(got.x[6].all_nan() && got.values[6].all_nan());
+        for (int p = 0; p < count; ++p) {
+          SCOPED_TRACE(std::string(name(what)) + " " + std::to_string(p));
+          EXPECT_EQ(got.statuses[p], p == 6 ? status::not_finite : status::ok);
+          if (p == 6) continue;
+          const matrix& a = asked.a[p];
+          const matrix expected =
+              symmetric ? reference::lapack_eigenvalues(a) : reference::lapack_singular_values(a);
+          EXPECT_LE((got.values[p] - expected).norm(),
+                    ratio_limit * reference::epsilon(type) * a.norm());
+          const matrix right = symmetric ? got.x[p].adjoint() : got.y[p];
+          EXPECT_LT(reference::orthogonality_ratio(got.x[p], type), ratio_limit);
+          EXPECT_LT(reference::orthogonality_ratio(right.adjoint(), type), ratio_limit);
+          if (a.norm() == 0) continue;
+          matrix values(3, 3);
+          for (int i = 0; i < 3; ++i) values(i, i) = got.values[p](i);
+          EXPECT_LT(reference::factor_ratio(a, got.x[p] * values, right, type), ratio_limit);
+        }
+      }
+    }
+  }
+}
+
+TEST_P(instruction_sets, fit_problems_of_mixed_rank) {
+  for (const scalar_type type : real_types) {
+    reference::generator random(type, 3);
+    for (const layout order : all_layouts) {
+      const index_t m = random.between(9, 150);
+      SCOPED_TRACE(describe(m, 9, 1, order));
+      request asked{routine::lstsq, {}, {}, order};
+      for (int p = 0; p < count; ++p) {
+        asked.a.push_back(random.conditioned(m, 9, p % 7 == 0 ? 5 : 9, 10));
+        asked.b.push_back(random.normal(m, 1));
+      }
+      expect_lapack_least_squares(asked, solve_in_company(type, asked), type);
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, instruction_sets,
+                         ::testing::Values("none", "baseline", "avx2", "avx512"),
+                         [](const auto& tested) { return tested.param; });
+
+}  // namespace
+}  // namespace shoal::testing
