@@ -35,7 +35,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC would turn short loops over packs into string instructions, which are slow to start.
   set(pack_options -fno-tree-loop-distribute-patterns)
   set_source_files_properties(cpu/pack_factoring.cpp cpu/pack_kernels.cpp PROPERTIES
-    COMPILE_OPTIONS "-funroll-loops;--param=max-unroll-times=4")
+    COMPILE_OPTIONS "-funroll-loops;--param=max-unroll-times=2")
   # Tiles of fixed size leave memory only once every loop over them is gone.
   set_source_files_properties(cpu/pack_small_kernels.cpp PROPERTIES
     COMPILE_OPTIONS "--param=max-completely-peeled-insns=8000;--param=max-peel-branches=1000")

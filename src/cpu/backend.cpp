@@ -7,6 +7,7 @@
 #include "cpu/engine.hpp"
 #include "cpu/threads.hpp"
 #include "shoal/kernels/drivers.hpp"
+#include "shoal/ops/reflection_sweeps.hpp"
 
 namespace shoal::detail::host {
 namespace {
@@ -29,7 +30,10 @@ int threads_for(const job& work, index_t steps, index_t bytes_each) {
 }
 
 void run_kernel(const job& work, kernel code) {
-  const index_t bytes = workspace_bytes(work, {1, 1, bytes_of(work.type) * code.width});
+  const footprint alone{1, 1, bytes_of(work.type) * code.width};
+  const index_t bytes =
+      workspace_bytes(work, alone) +
+      (code.width > 1 ? reflection_sweeps_bytes(alone, work.args.n, work.args.chunk_width) : 0);
   const index_t lines = ceil_div(bytes, sizeof(cache_line));
   const index_t steps = ceil_div(work.args.items(), code.width);
   const int threads = threads_for(work, steps, bytes);

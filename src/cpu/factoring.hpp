@@ -32,7 +32,8 @@ struct factoring {
 
   index_t workspace_bytes(index_t n) const {
     const footprint f{1, 1, width * index_t{sizeof(double)}};
-    return regression_factor_bytes(f, n) + regression_block_bytes(f, n);
+    return regression_factor_bytes(f, n) + regression_block_bytes(f, n) +
+           reflection_sweeps_bytes(f, n, 1);
   }
 };
 

@@ -15,8 +15,7 @@ namespace shoal::detail::host::SHOAL_ISA {
 
 inline constexpr std::uintptr_t line_bytes = 64;
 
-/// Such packs need the first cache for their tiles, so later problems wait in the second. They also
-/// use up twice as many lines between two collectives.
+/// Such packs need the first cache for their tiles, so later problems wait in the second.
 template <class R>
 inline constexpr bool is_line_wide = sizeof(pack<R>) >= line_bytes;
 
@@ -86,7 +85,7 @@ class lookahead {
   }
 
  private:
-  cursor<R, is_line_wide<R> ? 4 : 2> a_;
+  cursor<R, 4> a_;
   cursor<R, 1> b_;
   unsigned ticks_ = 0;
 };

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <utility>
 #include <xsimd/xsimd.hpp>
 
 #include "shoal/core/scalar.hpp"
@@ -109,16 +110,16 @@ struct shoal::detail::scalar_traits<shoal::detail::host::SHOAL_ISA::pack<R>> {
   using mask = host::SHOAL_ISA::pack_mask<R>;
 };
 
-/// x - x is NaN for Inf and NaN, and otherwise has no bit set. Unlike a chain of multiply-adds, a
-/// chain of ors keeps up with the loads.
+/// x - x is NaN for Inf and NaN, and otherwise has no bit set. Two chains of ors, taken in turn,
+/// keep up with the loads, as one of multiply-adds would not.
 template <class R>
 class shoal::detail::finite_probe<shoal::detail::host::SHOAL_ISA::pack<R>> {
   using T = host::SHOAL_ISA::pack<R>;
 
  public:
-  void add(T x) { bits_ = bits_.lanes | (x - x).lanes; }
-  mask_t<T> tripped() const { return !(bits_ == T(0)); }
+  void add(T x) { next_ = std::exchange(last_, next_.lanes | (x - x).lanes); }
+  mask_t<T> tripped() const { return !(T(next_.lanes | last_.lanes) == T(0)); }
 
  private:
-  T bits_{0};
+  T next_{0}, last_{0};
 };

@@ -18,6 +18,8 @@ template <class Kernel, class Shape>
   constexpr int width = pack<R>::width;
   const arguments args = given;  // A copy, which no store can be taken to change.
   lookahead<R> ahead(args);
+  // A small pack is solved in little more time than memory takes to answer.
+  [[maybe_unused]] const int distance = (args.m * args.n * sizeof(pack<R>) <= 8192 ? 2 : 1) * width;
   for (index_t number = first; number < last; number += width) {
     const int valid = static_cast<int>(lesser<index_t>(width, last - number));
     const item<Shape, several_problems> problems(args, number, {valid});
@@ -26,7 +28,7 @@ template <class Kernel, class Shape>
         ahead.fetch_pack(number + 3 * width);
         return Kernel::run(mesh<thread, 1>(thread{}), problems, in_registers{});
       } else {
-        ahead.aim_at(number + width);
+        ahead.aim_at(number + distance);
         return Kernel::run(mesh<thread_looking_ahead<R>, 1>({{}, &ahead}), problems, space);
       }
     }();

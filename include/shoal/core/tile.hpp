@@ -74,29 +74,6 @@ SHOAL_FN auto make_row(const Mesh& mesh, Cols cols, Space& space) {
   return row<T, Mesh, stored_t<Space, Cols>>(mesh.group, ceil_div(cols, Mesh::width), space);
 }
 
-/// Column slot c of a tile, where it is.
-template <class Tile>
-struct column_within {
-  static constexpr bool bounded = false;
-  const Tile& t;
-  int c;
-
-  SHOAL_FN auto operator[](int r) const { return t(r, c); }
-};
-
-/// The whole of column k, in every lane. It is put in `room`, unless it is one of packs, whose lone
-/// thread can read it in place.
-template <class Mesh, class Tile, class Column>
-SHOAL_FN decltype(auto) whole_column(const Mesh& mesh, const Tile& t, const pivot& k,
-                                     Column& room) {
-  if constexpr (is_pack<typename Tile::value_type>) {
-    return column_within<Tile>{t, k.col_slot};
-  } else {
-    mesh.share_column(t, k, 0, t.row_slots(), room);
-    return room;
-  }
-}
-
 /// The bytes that the three functions above take from a workspace.
 struct footprint {
   int lanes;

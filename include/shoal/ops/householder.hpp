@@ -31,17 +31,6 @@ SHOAL_FN Sum sum_slots(int first, int last, Add add) {
     for (int e = 0; e < ways / 2; ++e) sums[e] += sums[e + ways / 2];
     return segment(first, last) + ((sums[0] + sums[2]) + (sums[1] + sums[3]));
   }
-  if constexpr (is_pack<Sum>) {
-    // Here a slot's place alone decides its sum, so rows of zeros at the end change no bit.
-    Sum sums[4] = {Sum(0), Sum(0), Sum(0), Sum(0)};
-    for (; first + 8 <= last; first += 8) {
-      for (int e = 0; e < 8; ++e) sums[e % 4] = add(first + e, sums[e % 4]);
-    }
-    for (int e = 0; e < 7; ++e) {
-      if (first + e < last) sums[e % 4] = add(first + e, sums[e % 4]);
-    }
-    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
-  }
   if constexpr (same<real_t<Sum>, float> && !Column::bounded) {
     if (last - first > float_segment_rows) {
       widened_t<Sum> total(0);

@@ -6,6 +6,7 @@
 
 #include "shoal/core/transfer.hpp"
 #include "shoal/ops/householder.hpp"
+#include "shoal/ops/reflection_sweeps.hpp"
 
 namespace shoal::detail {
 
@@ -38,16 +39,20 @@ struct running_factor {
   /// the rest of each.
   template <class A, class B, class Space, class Watch = ignore>
   SHOAL_FN void absorb(const Mesh& mesh, A& a, B& b, Space space, Watch watch = {}) {
-    auto room = make_column<T>(mesh, a.rows(), space);
-    for_each_pivot<direction::forward>(mesh, r.cols(), [&](const pivot& k) SHOAL_INLINE_LAMBDA {
-      const auto& tail = whole_column(mesh, a, k, room);
-      const auto alpha = mesh.from_owner(real(r(k.row_slot, k.col_slot)), k);
-      const auto h = make_reflection(mesh, alpha, tail, 0, a.row_slots());
-      watch(k, h);
-      reflect<columns::after_pivot>(mesh, k, h, tail, 0, r, a);
-      reflect<columns::all>(mesh, k, h, tail, 0, c, b);
-      r(k.row_slot, k.col_slot) = select(mesh.owns(k), T(h.beta), r(k.row_slot, k.col_slot));
-    });
+    if constexpr (is_pack<T>) {
+      reflect_by_sweeps(mesh, r, c, a, b, space, watch);
+    } else {
+      auto tail = make_column<T>(mesh, a.rows(), space);
+      for_each_pivot<direction::forward>(mesh, r.cols(), [&](const pivot& k) SHOAL_INLINE_LAMBDA {
+        mesh.share_column(a, k, 0, a.row_slots(), tail);
+        const auto alpha = mesh.from_owner(real(r(k.row_slot, k.col_slot)), k);
+        const auto h = make_reflection(mesh, alpha, tail, 0, a.row_slots());
+        watch(k, h);
+        reflect<columns::after_pivot>(mesh, k, h, tail, 0, r, a);
+        reflect<columns::all>(mesh, k, h, tail, 0, c, b);
+        r(k.row_slot, k.col_slot) = select(mesh.owns(k), T(h.beta), r(k.row_slot, k.col_slot));
+      });
+    }
     add_residuals(b);
   }
 
