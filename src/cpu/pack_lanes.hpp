@@ -25,6 +25,17 @@ template <class R, int Count>
 struct vectors {
   using type [[gnu::vector_size(Count * sizeof(R))]] = R;
 
+  /// Entries I of a followed by b.
+  template <int... I, class Vector>
+  static type picked(Vector a, Vector b) {
+#if __has_builtin(__builtin_shufflevector)
+    return __builtin_shufflevector(a, b, I...);
+#else  // Before GCC 12.
+    constexpr int length = sizeof(Vector) / sizeof(R);
+    return type{(I < length ? a : b)[I % length]...};
+#endif
+  }
+
   /// Fills 16 bytes from each of `from(0)`, `from(1)`, ..., which may point to narrower numbers.
   template <class From>
   static type joined(From from, int first = 0) {
@@ -36,9 +47,7 @@ struct vectors {
     } else {
       const auto low = vectors<R, Count / 2>::joined(from, first);
       const auto high = vectors<R, Count / 2>::joined(from, first + parts / 2);
-      return [&]<int... I>(std::integer_sequence<int, I...>) {
-        return __builtin_shufflevector(low, high, I...);
-      }
+      return [&]<int... I>(std::integer_sequence<int, I...>) { return picked<I...>(low, high); }
       (up_to<Count>());
     }
   }
@@ -48,8 +57,7 @@ struct vectors {
   static type zipped(type a, type b) {
     constexpr int run = 16 / sizeof(R);
     return [&]<int... I>(std::integer_sequence<int, I...>) {
-      return __builtin_shufflevector(
-          a, b, (I % 2 * Count + I / run * run + (Half * run + I % run) / 2)...);
+      return picked<(I % 2 * Count + I / run * run + (Half * run + I % run) / 2)...>(a, b);
     }
     (up_to<Count>());
   }

@@ -178,8 +178,9 @@ struct regression_factor {
   template <class Block>
   static SHOAL_FN T grow_unit(const Mesh& mesh, const Block& block, int c, I& exponent) {
     const I before = exponent;
+    const mask_t<T> grows = outgrows(block, c, before);
     exponent = mesh.column_max(
-        select(outgrows(block, c, before), bounded_exponent(size_of(block, c)), before));
+        any_of(grows) ? select(grows, bounded_exponent(size_of(block, c)), before) : before);
     return power_of_two<T>(before - exponent);
   }
 
