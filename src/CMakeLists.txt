@@ -32,8 +32,9 @@ target_precompile_headers(shoal PRIVATE <algorithm> <array> <atomic> <cmath> <fu
 set_source_files_properties(cuda/kernel_spec.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # GCC would turn short loops over packs into string instructions, which are slow to start.
-  set(pack_options -fno-tree-loop-distribute-patterns)
+  # GCC would turn short loops over packs into string instructions, which are slow to start. On
+  # AArch64 it warns of an overflow in the 2^31st column of a tile.
+  set(pack_options -fno-tree-loop-distribute-patterns -Wno-aggressive-loop-optimizations)
   set_source_files_properties(cpu/pack_factoring.cpp cpu/pack_kernels.cpp PROPERTIES
     COMPILE_OPTIONS "-funroll-loops;--param=max-unroll-times=2")
   # Tiles of fixed size leave memory only once every loop over them is gone.

@@ -5,4 +5,5 @@
 set -euo pipefail
 symbols=$(nm --demangle --defined-only --extern-only "${@:2}")
 grep -q "::$1::find_kernel" <<<"$symbols"
-! grep -E ' [TW] ' <<<"$symbols" | grep -v -e "::$1::" -e __clang_call_terminate
+# nm leaves some of Clang's names mangled, with each namespace after its length.
+! grep -E ' [TW] ' <<<"$symbols" | grep -v -e "::$1::" -e "4host${#1}$1" -e __clang_call_terminate
