@@ -69,7 +69,7 @@ std::vector<row> gpu_sweep_rows() {
 std::vector<row> cpu_sweep_rows() {
   std::vector<row> rows;
   for (const routine what : routines) {
-    for (const index_t n : sizes_up_to(65)) rows.push_back(filling(cpu_batch_bytes, what, f64, n));
+    for (const index_t n : sizes_up_to(129)) rows.push_back(filling(cpu_batch_bytes, what, f64, n));
   }
   return rows;
 }

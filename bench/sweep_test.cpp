@@ -53,11 +53,11 @@ TEST(sweep_rows, cover_sizes_types_orders_sides_and_batches) {
   }
 }
 
-TEST(sweep_rows, on_the_cpu_are_double_to_65) {
+TEST(sweep_rows, on_the_cpu_are_double_to_129) {
   const std::vector<row> rows = cpu_sweep_rows();
-  EXPECT_EQ(names_of(rows).size(), 3U * (33 + 2 * 2));
+  EXPECT_EQ(names_of(rows).size(), 3U * (33 + 2 * 6));
   for (const row& r : rows) {
-    EXPECT_TRUE(r.type == f64 && r.k == 1 && r.n <= 65 && r.bytes() <= 1e8) << r.name();
+    EXPECT_TRUE(r.type == f64 && r.k == 1 && r.n <= 129 && r.bytes() <= 1e8) << r.name();
     EXPECT_TRUE(r.bytes() > 0.99e8 || r.count == 1 << 20) << r.name();
   }
 }

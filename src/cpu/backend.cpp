@@ -49,10 +49,18 @@ void merge(const arguments& args, status* statuses) {
   for (index_t p = 0; p < args.problems; ++p) merge_chunks<T>(thread{}, args, p, statuses);
 }
 
+/// Whether packs outrun LAPACK on a batch of matrices that one scalar thread would not.
+bool gains_from_packs(const job& work) {
+  // Least squares that is nearly square seldom passes the first rank test, the only one on packs.
+  const bool suits = work.is_square() ? !work.shares_matrix() : work.args.m >= 4 * work.args.n;
+  return suits && work.args.k <= 8 && pack_kernel(work).run != nullptr;
+}
+
 route preferred_route(const job& work) {
   const bool few = work.args.problems < 64;
   if (work.shorter_side() == 0) return route::direct;
   if (work.can_compress() && few && work.args.m > 16384) return route::compressed;
+  if (!few && gains_from_packs(work)) return route::direct;
   index_t most_direct = few && work.longer_side() > 8192 ? 32 : 64;
   if (work.is_spectral()) most_direct = work.longer_side() > 512 ? 0 : 12;
   return work.shorter_side() <= most_direct && work.fits_one_group() ? route::direct

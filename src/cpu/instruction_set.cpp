@@ -23,8 +23,9 @@ factoring find_factoring(scalar_type type);
 
 namespace {
 
-/// Larger packs of matrices fall out of the caches.
-constexpr index_t max_pack_order = 64;
+/// Larger packs of matrices fall out of the caches. LU is overtaken sooner, because each lane picks
+/// its pivot's row out of all of them.
+index_t max_pack_order(const job& work) { return work.factors_by_lu() ? 64 : 128; }
 
 struct candidate {
   std::string_view name;
@@ -58,8 +59,8 @@ candidate choose_instruction_set() {
 kernel pack_kernel(const job& work) {
   const candidate chosen = choose_instruction_set();
   const bool suits =
-      work.type == real_type(work.type) && work.args.n <= max_pack_order && work.args.chunks == 1 &&
-      !work.args.estimates &&
+      work.type == real_type(work.type) && work.args.n <= max_pack_order(work) &&
+      work.args.chunks == 1 && !work.args.estimates &&
       (work.is_square() || work.is_spectral() || (work.is_tall_lstsq() && !work.is_long()));
   return chosen.find != nullptr && suits ? chosen.find(work) : kernel{};
 }

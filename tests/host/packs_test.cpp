@@ -189,6 +189,35 @@ TEST_P(instruction_sets, fit_problems_of_mixed_rank) {
   }
 }
 
+TEST_P(instruction_sets, take_larger_problems_in_a_large_batch) {
+  for (const auto& [type, n] : {std::pair(scalar_type::f32, 128), {scalar_type::f64, 65}}) {
+    reference::generator random(type, 9);
+    const auto solve_copies = [type = type](const request& few) {
+      request many{few.what, {}};
+      for (int p = 0; p < 66; ++p) {
+        many.a.push_back(few.a[p == 65 ? 1 : 0]);
+        many.b.push_back(few.b[p == 65 ? 1 : 0]);
+      }
+      const answer all = cpu_backend(type).solve(many);
+      for (int p = 1; p < 65; ++p) EXPECT_TRUE(same_bits(all.x[p], all.x[0])) << p;
+      const auto ends = [](const auto& list) { return std::vector{list.front(), list.back()}; };
+      return answer{ends(all.x), ends(all.y), ends(all.ranks), ends(all.statuses)};
+    };
+    const matrix a = random.spd(n);
+    const matrix b = random.normal(n, 2);
+    const answer solved = solve_copies({routine::solve_spd, {a, a * -1}, {b, b}});
+    EXPECT_LT(reference::solve_ratio(a, b, solved.x[0], type), ratio_limit);
+    EXPECT_EQ(solved.statuses, (std::vector{status::ok, status::not_positive_definite}));
+    if (type == scalar_type::f32) continue;
+
+    const index_t m = 4 * index_t{n};
+    const request fits{routine::lstsq,
+                       {random.normal(m, n), random.conditioned(m, n, 3, 10)},
+                       {random.normal(m, 1), random.normal(m, 1)}};
+    expect_lapack_least_squares(fits, solve_copies(fits), type);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, instruction_sets,
                          ::testing::Values("none", "baseline", "avx2", "avx512"),
                          [](const auto& tested) { return tested.param; });
