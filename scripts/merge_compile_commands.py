@@ -6,10 +6,13 @@ Prints the sources, one a line.
 """
 
 import json
+import re
 import sys
 from pathlib import Path
 
 DATABASE = "compile_commands.json"
+# Options for GCC's optimiser, which clang-tidy would refuse.
+GCC_ONLY = re.compile(r" (-fno-tree-|--param=)\S+")
 
 
 def main(output: Path, builds: list[Path]) -> None:
@@ -19,6 +22,7 @@ def main(output: Path, builds: list[Path]) -> None:
             source = Path(entry["file"]).resolve()
             # Generated and downloaded sources lie in the build folders and beside them.
             if source.suffix == ".cpp" and not source.is_relative_to(build.resolve().parent):
+                entry["command"] = GCC_ONLY.sub("", entry["command"])
                 commands.setdefault(source, entry)
     (output / DATABASE).write_text(json.dumps(list(commands.values())))
     for source in commands:
