@@ -43,9 +43,9 @@ class engine final : public staged::rank_revealing_engine {
 
   void launch(const staged::any_step& work, index_t problems) override {
     const index_t items = problems * work.parts;
-    if (run_on_packs(work, items)) return;
     const int threads =
         work.is_heavy ? static_cast<int>(std::clamp<index_t>(items / 8, 1, max_threads())) : 1;
+    if (run_on_packs(work, items, threads)) return;
     const index_t each = round_up(work.thread_bytes, 64);
     const auto memory = allocate(each * threads);
     for_each_range(items, threads, [&](int thread, index_t first, index_t last) {

@@ -105,11 +105,10 @@ class worker {
 };
 
 template <class Step>
-bool run(const Step& step, const staged::any_step& erased, index_t tasks) {
+bool run(const Step& step, const staged::any_step& erased, index_t tasks, int threads) {
   const factoring packs = pack_factoring(erased.type);
   if (packs.run == nullptr || step.data.n == 0 || step.data.n > most_coefficients) return false;
   const index_t steps = ceil_div(tasks, packs.width);
-  const int threads = static_cast<int>(std::clamp<index_t>(tasks / 8, 1, max_threads()));
   for_each_range(steps, threads, [&](int /*thread*/, index_t first, index_t last) {
     const auto take = [&]<class T>(T /*type*/) {
       worker<T, Step>(step, erased, packs)
@@ -122,13 +121,13 @@ bool run(const Step& step, const staged::any_step& erased, index_t tasks) {
 
 }  // namespace
 
-bool run_on_packs(const staged::any_step& work, index_t tasks) {
+bool run_on_packs(const staged::any_step& work, index_t tasks, int threads) {
   if (work.name == fit_rows<>::name) {
-    return run(*static_cast<const fit_rows<>*>(work.arguments), work, tasks);
+    return run(*static_cast<const fit_rows<>*>(work.arguments), work, tasks, threads);
   }
   if (work.name != factor_segments<>::name) return false;
   const auto& step = *static_cast<const factor_segments<>*>(work.arguments);
-  return step.takes != factor_segments<>::rows::times_residuals && run(step, work, tasks);
+  return step.takes != factor_segments<>::rows::times_residuals && run(step, work, tasks, threads);
 }
 
 }  // namespace shoal::detail::host
