@@ -1,10 +1,10 @@
 #include "cpu/backend.hpp"
 
 #include <algorithm>
-#include <memory>
 #include <vector>
 
 #include "cpu/engine.hpp"
+#include "cpu/lapack_calls.hpp"
 #include "cpu/threads.hpp"
 #include "shoal/kernels/drivers.hpp"
 #include "shoal/ops/reflection_sweeps.hpp"
@@ -12,10 +12,7 @@
 namespace shoal::detail::host {
 namespace {
 
-/// Aligned for the widest pack.
-struct alignas(64) cache_line {
-  unsigned char bytes[64];
-};
+constexpr index_t many_problems = 64;
 
 int threads_for(const job& work, index_t steps, index_t bytes_each) {
   const arguments& args = work.args;
@@ -34,13 +31,13 @@ void run_kernel(const job& work, kernel code) {
   const index_t bytes =
       workspace_bytes(work, alone) +
       (code.width > 1 ? reflection_sweeps_bytes(alone, work.args.n, work.args.chunk_width) : 0);
-  const index_t lines = ceil_div(bytes, sizeof(cache_line));
+  const index_t each = round_up(bytes, 64);
   const index_t steps = ceil_div(work.args.items(), code.width);
   const int threads = threads_for(work, steps, bytes);
-  const auto memory = std::make_unique_for_overwrite<cache_line[]>(lines * threads);
+  const auto memory = allocate_lines(each * threads);
   for_each_range(steps, threads, [&](int thread, index_t first, index_t last) {
     code.run(work.args, first * code.width, std::min(last * code.width, work.args.items()),
-             {memory.get() + thread * lines, bytes});
+             {static_cast<std::byte*>(memory.get()) + thread * each, bytes});
   });
 }
 
@@ -53,14 +50,15 @@ void merge(const arguments& args, status* statuses) {
 bool gains_from_packs(const job& work) {
   // Least squares that is nearly square seldom passes the first rank test, the only one on packs.
   const bool suits = work.is_square() ? !work.shares_matrix() : work.args.m >= 4 * work.args.n;
-  return suits && work.args.k <= 8 && pack_kernel(work).run != nullptr;
+  return suits && work.args.problems >= many_problems && work.args.k <= 8 &&
+         pack_kernel(work).run != nullptr;
 }
 
 route preferred_route(const job& work) {
-  const bool few = work.args.problems < 64;
+  const bool few = work.args.problems < many_problems;
   if (work.shorter_side() == 0) return route::direct;
   if (work.can_compress() && few && work.args.m > 16384) return route::compressed;
-  if (!few && gains_from_packs(work)) return route::direct;
+  if (work.is_square() && gains_from_packs(work)) return route::direct;
   index_t most_direct = few && work.longer_side() > 8192 ? 32 : 64;
   if (work.is_spectral()) most_direct = work.longer_side() > 512 ? 0 : 12;
   return work.shorter_side() <= most_direct && work.fits_one_group() ? route::direct
@@ -71,11 +69,18 @@ route preferred_route(const job& work) {
 
 void run(job work, executor where) {
   if (work.args.problems == 0) return;
-  if (work.way == route::automatic) work.way = preferred_route(work);
+  const bool chooses = work.way == route::automatic;
+  if (chooses) work.way = preferred_route(work);
   work.settle_route(work.way == route::blocked || work.way == route::vendor ? lapack_failure()
                                                                             : "");
   if (where.prepares_only()) return;
-  work.way == route::direct ? run_directly(work) : run_staged(work);
+  if (work.way == route::direct) return run_directly(work);
+  if (chooses && work.way == route::vendor && gains_from_packs(work)) {
+    // LAPACK takes only the problems whose rank the packs leave in doubt.
+    run_kernel(work, pack_kernel(work));
+    work.args.only_pending = true;
+  }
+  run_staged(work);
 }
 
 void run_directly(job work) {

@@ -207,7 +207,10 @@ void run_staged(const job& work) {
   const int threads =
       small ? static_cast<int>(std::clamp<index_t>(count / 4, 1, std::min(max_threads(), 32))) : 1;
   for_each_range(count, threads, [&](int /*thread*/, index_t first, index_t last) {
-    for (index_t p = first; p < last; ++p) staged::run(cpu, work, p, p + 1);
+    for (index_t p = first; p < last; ++p) {
+      if (work.args.only_pending && work.args.statuses[p] != pending) continue;
+      staged::run(cpu, work, p, p + 1);
+    }
   });
 }
 

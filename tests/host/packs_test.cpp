@@ -214,7 +214,10 @@ TEST_P(instruction_sets, take_larger_problems_in_a_large_batch) {
     const request fits{routine::lstsq,
                        {random.normal(m, n), random.conditioned(m, n, 3, 10)},
                        {random.normal(m, 1), random.normal(m, 1)}};
-    expect_lapack_least_squares(fits, solve_copies(fits), type);
+    const answer fitted = solve_copies(fits);
+    expect_lapack_least_squares(fits, fitted, type);
+    const answer by_lapack = cpu_backend(type).solve(routine::lstsq, fits.a[1], fits.b[1]);
+    EXPECT_TRUE(same_bits(fitted.x[1], by_lapack.x[0]));
   }
 }
 
