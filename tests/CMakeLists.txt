@@ -19,7 +19,7 @@ set(support
   support/fixture.cpp support/in_kernel_backends.cpp support/least_squares.cpp
   support/emulated_steps.cpp)
 add_executable(shoal-tests ${support}
-  core/drivers_test.cpp core/group_test.cpp core/view_test.cpp
+  core/drivers_test.cpp core/group_test.cpp core/panel_test.cpp core/view_test.cpp
   routines/condition_test.cpp routines/hard_inputs_test.cpp routines/orthogonal_test.cpp
   routines/pivoting_test.cpp routines/shared_matrix_test.cpp routines/square_test.cpp
   toolbox/hard_inputs_test.cpp toolbox/spectral_test.cpp toolbox/square_test.cpp

@@ -1,6 +1,9 @@
 #include "cuda/route.hpp"
 
 #include <algorithm>
+#include <cmath>
+
+#include "shoal/steps/reflectors.hpp"
 
 namespace shoal::detail::cuda {
 namespace {
@@ -9,6 +12,13 @@ namespace {
 bool is_best_rotated(const job& work) {
   const index_t order = work.shorter_side();
   return order <= most_rotated_order || (order <= 256 && 16 * work.args.problems >= order);
+}
+
+/// Whether the first rank test is likely to fail, and leave the problems to one slow group each. On
+/// entries like random ones its bound is about exp(1.6 (sqrt(m) - sqrt(m - n))) times too large.
+bool is_too_square(const job& work) {
+  return work.is_tall_lstsq() && real_type(work.type) == scalar_type::f32 &&
+         std::sqrt(work.args.m) - std::sqrt(work.args.m - work.args.n) > 4.5;
 }
 
 bool is_best_direct(const job& work, bool fits_registers) {
@@ -27,14 +37,18 @@ bool is_best_direct(const job& work, bool fits_registers) {
     return fits_registers && (shorter < 64 || work.args.k <= 4 * register_chunk_width);
   }
   if (work.longer_side() > 8192 && (problems < 256 || !work.is_tall_lstsq())) return false;
-  return shorter <= 48 || (fits_registers && (shorter <= 64 || problems >= 256));
+  if (shorter <= 48) return true;
+  return fits_registers && !is_too_square(work) && (shorter <= 64 || problems >= 256);
 }
 
 /// The vendor takes one problem at a time, with all of the GPU. The blocked route takes them all at
 /// once, but gives each panel one block, which is slow for a long one.
 index_t most_for_vendor(const job& work) {
   const index_t longer = work.longer_side();
-  if (!work.is_square()) return 1 + longer / 300;
+  if (!work.is_square()) {
+    const index_t most_held = qr_panel<>::most_rows(bytes_of(widened_type(work.type)));
+    return longer <= most_held && !work.is_spectral() ? 1 : 1 + longer / 300;
+  }
   if (work.factors_by_lu() || work.is_indefinite()) return 1 + longer / 900;
   return 2 + longer / 2000;
 }

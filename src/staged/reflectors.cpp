@@ -1,6 +1,7 @@
 #include "shoal/steps/reflectors.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "staged/factorisations.hpp"
 
@@ -48,6 +49,18 @@ reflectors with_room_for_tau(wave& w, const matrices& a) {
   return {a, w.make(std::min(a.rows, a.cols), 1)};
 }
 
+/// On the GPU a panel stays in registers if `rows` allow. Those are the whole matrix's, so that all
+/// its panels take one kernel.
+void factor_panel(wave& w, const qr_panel<>& work, index_t rows) {
+  constexpr index_t rows_each = 8;
+  any_step erased = wave::erase(work, w.type);
+  const auto bound =
+      static_cast<index_t>(std::bit_ceil<std::size_t>(std::max(rows, rows_each * warp_size)));
+  erased.lanes = static_cast<int>(std::min<index_t>(bound / rows_each, erased.lanes));
+  erased.sizes = {rows <= qr_panel<>::most_rows(bytes_of(w.type)) ? bound : 0};
+  w.on.launch(erased, w.count);
+}
+
 }  // namespace
 
 reflectors factor_qr(wave& w, const matrices& a) {
@@ -56,11 +69,12 @@ reflectors factor_qr(wave& w, const matrices& a) {
     w.on.factor_qr(w.each(), a, q.tau);
     return q;
   }
-  const index_t width = std::min(qr_panel::width, q.tau.rows);
+  const index_t width = std::min(qr_panel<>::width, q.tau.rows);
   block_reflector block(w, q, width, a.cols);
   for (index_t first = 0; first < q.tau.rows; first += width) {
     const index_t count = std::min(width, q.tau.rows - first);
-    w.run(qr_panel{a.col_range(first, count).rows_from(first), q.tau.row_range(first, count)});
+    factor_panel(w, {a.col_range(first, count).rows_from(first), q.tau.row_range(first, count)},
+                 a.rows);
     block.apply(first, count, true, a.cols_from(first + count));
   }
   return q;
@@ -90,7 +104,7 @@ reflectors factor_pivoted_qr(wave& w, const matrices& a, const exponents& scales
 void apply(wave& w, const reflectors& q, applying how, const matrices& b) {
   const index_t total = q.tau.rows;
   const index_t width =
-      std::min<index_t>(w.by_vendor && total > 256 ? 128 : qr_panel::width, total);
+      std::min<index_t>(w.by_vendor && total > 256 ? 128 : qr_panel<>::width, total);
   block_reflector block(w, q, width, b.cols);
   const index_t blocks = ceil_div(total, width);
   for (index_t i = 0; i < blocks; ++i) {

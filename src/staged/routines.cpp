@@ -28,6 +28,9 @@ index_t problems_in_flight(const job& work, scalar_type type) {
     entries = (longer / compress_rows<>::segment + 2) * (shorter + 1) * (shorter + k + 4);
   } else if (work.shares_matrix()) {
     entries = (longer + 4) * (k + 1);
+  } else if (work.what == routine::lstsq) {
+    // The triangle is copied once more, and each block of reflections.
+    entries = (longer + shorter + 4) * (shorter + 2 * k + 8 + 4 * std::min(shorter, 32.0));
   } else if (!work.is_square()) {
     entries *= work.what == routine::svd ? 5 : 3;
   }

@@ -5,6 +5,7 @@
 #include <regex>
 
 #include "cuda/compiler.hpp"
+#include "cuda/route.hpp"
 #include "cuda/schedule.hpp"
 #include "reference/temporary_folder.hpp"
 #include "rows.hpp"
@@ -113,6 +114,22 @@ TEST(other_kernels, compile_for_old_and_new_gpus) {
       EXPECT_EQ(kernel.log.find("warning"), std::string::npos) << kernel.log;
     }
   }
+}
+
+TEST(routes, keep_nearly_square_float_fits_from_the_direct_kernels) {
+  using enum scalar_type;
+  using detail::route;
+  const auto chosen = [](scalar_type type, index_t m, index_t n, index_t count) {
+    const detail::job work =
+        make_job(routine::lstsq, {{nullptr, type, count, m, n}, {nullptr, type, count, m, 1}});
+    return preferred_route(work, register_plan(work, 90).has_value());
+  };
+  EXPECT_EQ(chosen(f32, 128, 128, 512), route::blocked);
+  EXPECT_EQ(chosen(f32, 64, 64, 1), route::vendor);
+  EXPECT_EQ(chosen(f32, 512, 128, 512), route::direct);
+  EXPECT_EQ(chosen(f64, 64, 64, 512), route::direct);
+  EXPECT_EQ(chosen(f64, 4096, 256, 2), route::blocked);
+  EXPECT_EQ(chosen(f64, 4097, 256, 2), route::vendor);
 }
 
 TEST(other_kernels, whose_workspace_would_be_vast_are_refused) {

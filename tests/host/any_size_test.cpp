@@ -47,6 +47,24 @@ TEST_P(very_tall, problems_of_many_columns_match_lapack) {
 
 SHOAL_RUN_ON(very_tall, batched_backends());
 
+class tall_panels : public on_backend {};
+
+TEST_P(tall_panels, are_factored_on_each_size_of_group) {
+  // A whole panel, and less than a strip of the next.
+  constexpr index_t n = 37;
+  for (const index_t m : {257, 1024, 2047, 4096, 8192, 8193}) {
+    const std::vector a{random.normal(m, n), random.conditioned(m, n, n / 2, 3)};
+    const answer got = on.solve({routine::qr, a, {}, next_layout()});
+    for (std::size_t i = 0; i < a.size(); ++i) {
+      EXPECT_EQ(got.statuses[i], status::ok);
+      EXPECT_LT(reference::factor_ratio(a[i], got.x[i], got.y[i], type), ratio_limit) << m;
+      EXPECT_LT(reference::orthogonality_ratio(got.x[i], type), ratio_limit) << m;
+    }
+  }
+}
+
+SHOAL_RUN_ON(tall_panels, backends_on(detail::route::blocked));
+
 /// What takes large problems where the vendor's libraries are missing.
 class one_group : public on_backend {};
 

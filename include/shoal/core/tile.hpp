@@ -97,6 +97,12 @@ SHOAL_FN constexpr footprint footprint_of() {
   return {Mesh::lanes, Mesh::height, sizeof(T)};
 }
 
+/// For a callback that is not wanted.
+struct ignore {
+  template <class... Anything>
+  SHOAL_FN void operator()(const Anything&... /*ignored*/) const {}
+};
+
 template <class Tile, class Visit>
 SHOAL_FN void for_each_slot(const Tile& t, Visit visit) {
   SHOAL_UNROLL

@@ -101,11 +101,6 @@ SHOAL_FN void reflect(const Mesh& mesh, const pivot& k, const reflection<Head>& 
   }
 }
 
-struct ignore {
-  template <class... Anything>
-  SHOAL_FN void operator()(const Anything&... /*ignored*/) const {}
-};
-
 /// The QR factorisation of a whole tile, in place: R on and above the diagonal, with a real
 /// diagonal signed as LAPACK's, and Q as the tails below it.
 template <class Mesh, class Tile, class Space>
@@ -139,15 +134,15 @@ class householder_qr {
             real_t<T>(0)};
   }
 
-  /// b := Q b, where `a` is the tile that was factored.
-  template <class B>
+  /// b := Q b, or Q^H b, where `a` is the tile that was factored.
+  template <bool Adjoint = false, class B>
   SHOAL_FN void apply_q(const Mesh& mesh, const Tile& a, B& b, Space space) const {
     auto tail = make_column<T>(mesh, a.rows(), space);
-    for_each_pivot<direction::backward>(
+    for_each_pivot<(Adjoint ? direction::forward : direction::backward)>(
         mesh, smaller(a.rows(), a.cols()), [&](const pivot& k) SHOAL_INLINE_LAMBDA {
           share_off_diagonal<part::lower>(mesh, a, k, tail);
           auto h = at(mesh, k);
-          h.weight = conj(h.weight);
+          if constexpr (!Adjoint) h.weight = conj(h.weight);
           reflect<columns::all>(mesh, k, h, tail, k.next_row_slot, b, b);
         });
   }

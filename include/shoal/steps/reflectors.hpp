@@ -18,33 +18,82 @@ struct lapack_reflection {
         tail_scale(h.weight == T(0) ? T(0) : divide(T(1), h.head)) {}
 };
 
+/// Factors a panel a strip of columns at a time. The strip stays with the group, in registers if it
+/// is given a bound on the rows, while the later columns pass through its reflections.
+template <index_t MostRows = 0>
 struct qr_panel {
   static constexpr const char* name = "qr_panel";
-  static constexpr int lanes = step_block;
+  static constexpr int lanes = 2 * step_block;
   static constexpr index_t width = 32;
   matrices a, tau;
 
+  /// That fit in registers.
+  static SHOAL_FN constexpr index_t most_rows(index_t scalar_bytes) {
+    return lanes * most_column_bytes / scalar_bytes;
+  }
+
   SHOAL_FN index_t workspace_bytes(int lanes_used, index_t scalar_bytes) const {
-    const footprint f{lanes_used, tall_mesh_height(lanes_used), scalar_bytes};
-    return f.tile(a.rows, a.cols) + 2 * f.column(a.cols) + f.column(a.rows);
+    const footprint f{lanes_used, lanes_used, scalar_bytes};
+    return f.tile(a.rows, widest_strip + widest_strip / 4) + householder_qr_bytes(f, a.rows);
   }
 
   template <class T, class Group>
   SHOAL_FN void run(const Group& g, const task& t) const {
-    const tall_mesh<Group> mesh(g);
-    workspace space = t.space;
-    auto panel = make_tile<T>(mesh, a.rows, a.cols, space);
-    load(mesh, a.of<T>(t.problem), panel);
-    const householder_qr factor(mesh, panel, space);
-    for_each_pivot<direction::forward>(mesh, a.cols, [&](const pivot& k) SHOAL_INLINE_LAMBDA {
+    constexpr bool is_tall = 2 * sizeof(T) * MostRows > most_column_bytes * Group::size;
+    constexpr index_t held = is_tall ? widest_strip / 2 : widest_strip;
+    SHOAL_ROLLED
+    for (index_t first = 0; first < a.cols; first += held) {
+      const qr_panel rest{a.cols_from(first).rows_from(first), tau.rows_from(first)};
+      if constexpr (MostRows > 0) {
+        rest.template factor_strip<T, held>(upright_mesh<Group>(g), t.problem, in_registers{});
+      } else {
+        rest.template factor_strip<T, held>(upright_mesh<Group>(g), t.problem, t.space);
+      }
+      g.sync();  // The next strip deals the rows to other lanes.
+    }
+  }
+
+ private:
+  static constexpr index_t widest_strip = 8;
+  /// In one lane. Past half of this, a strip is half as wide.
+  static constexpr index_t most_column_bytes = 128;
+
+  /// Up to `Most` columns from `first` on.
+  template <class T, index_t Most>
+  SHOAL_FN auto columns_at(index_t problem, index_t first) const {
+    using Rows = choose_t<(MostRows > 0), at_most<MostRows>, index_t>;
+    const matrices part = a.col_range(first, lesser(Most, a.cols - first));
+    return view(static_cast<T*>(part.from_problem(problem).data), make_extent<Rows>(part.rows),
+                at_most<Most>{part.cols}, strides(fixed<1>{}, part.col_stride));
+  }
+
+  template <class T, index_t Held, class Mesh, class Space>
+  SHOAL_FN void factor_strip(const Mesh& mesh, index_t problem, Space space) const {
+    const auto own = columns_at<T, Held>(problem, 0);
+    auto strip = make_tile<T>(mesh, own.rows(), own.cols(), space);
+    load(mesh, own, strip);
+    const householder_qr factor(mesh, strip, space);
+
+    SHOAL_ROLLED
+    for (index_t first = Held; first < a.cols; first += Held / 4) {
+      const auto later = columns_at<T, Held / 4>(problem, first);
+      Space rest = space;
+      auto passing = make_tile<T>(mesh, later.rows(), later.cols(), rest);
+      load(mesh, later, passing);
+      factor.template apply_q<true>(mesh, strip, passing, rest);
+      store(mesh, passing, later);
+    }
+
+    for_each_pivot<direction::forward>(mesh, own.cols(), [&](const pivot& k) SHOAL_INLINE_LAMBDA {
       const lapack_reflection<T> h(factor.at(mesh, k));
-      if (mesh.owns(k)) tau.of<T>(t.problem)(mesh.index_of(k)) = h.tau;
-      for (int r = k.row_slot; r < panel.row_slots() && mesh.q == k.q; ++r) {
-        if (mesh.row(r) > mesh.index_of(k))
-          panel(r, k.col_slot) = panel(r, k.col_slot) * h.tail_scale;
+      if (mesh.owns(k)) tau.of<T>(problem)(mesh.index_of(k)) = h.tau;
+      SHOAL_UNROLL
+      for (int r = k.row_slot; r < strip.row_slots(); ++r) {
+        T& entry = strip(r, k.col_slot);
+        if (mesh.row(r) > mesh.index_of(k)) entry = entry * h.tail_scale;
       }
     });
-    store(mesh, panel, a.of<T>(t.problem));
+    store(mesh, strip, own);
   }
 };
 
