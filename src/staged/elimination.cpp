@@ -13,11 +13,12 @@ index_t half(index_t n, index_t panel) { return ceil_div(ceil_div(n, panel), 2) 
 void substitute_blocked(wave& w, const triangle& t, const matrices& b) {
   const bool lower = t.which == part::lower;
   const index_t n = b.rows;
-  if (n <= substitute_panel::width) {
+  const index_t width = substitute_panel::width_for(w.type != real_type(w.type));
+  if (n <= width) {
     return w.run(substitute_panel{lower ? t.entries : t.entries.reversed(),
                                   lower ? b : b.reversed(), t.unit});
   }
-  const index_t h = half(n, substitute_panel::width);
+  const index_t h = half(n, width);
   struct range {
     index_t first, count;
   };

@@ -22,6 +22,14 @@ SHOAL_FN T rough_reciprocal(T x) {
     return divide(T(1), x);
 }
 
+/// The same within a few ulps, where the larger part of x and its reciprocal are normal.
+template <class R>
+SHOAL_FN complex<R> rough_reciprocal(complex<R> x) {
+  const R scale = rough_reciprocal(largest_part(x));
+  const complex<R> near_one = x * scale;
+  return conj(near_one) * rough_reciprocal(add_square(near_one, R(0))) * scale;
+}
+
 /// 1 / sqrt(x) for a normal x, which saves the GPU a check.
 template <class R>
 SHOAL_FN R rsqrt_in_range(R x) {

@@ -108,18 +108,21 @@ struct trace_rows {
 struct substitute_panel {
   static constexpr const char* name = "substitute_panel";
   static constexpr int lanes = warp_size;
-  static constexpr int width = 32;
   matrices l, b;
   bool unit;
 
+  /// A complex triangle of 32 would take ten times as long to compile.
+  static SHOAL_FN constexpr int width_for(bool is_complex) { return is_complex ? 16 : 32; }
+
   SHOAL_FN index_t parts() const { return ceil_div(b.cols, warp_size); }
   SHOAL_FN index_t workspace_bytes(int /*lanes*/, index_t scalar_bytes) const {
-    return scalar_bytes * width * width;
+    return scalar_bytes * width_for(false) * width_for(false);
   }
 
   template <class T>
   struct padded {
     using value_type = T;
+    static constexpr int width = width_for(is_complex<T>);
     T* entries;
     at_most<width> order;
 
@@ -139,6 +142,7 @@ struct substitute_panel {
 
   template <class T, class Group>
   SHOAL_FN void run(const Group& g, const task& t) const {
+    constexpr int width = padded<T>::width;
     const padded<T> triangle{static_cast<T*>(t.space.data), {l.rows}};
     const mesh<thread, 1> alone(thread{});
     in_registers space;
