@@ -19,6 +19,14 @@ struct stock {
   }
 };
 
+/// A call that fails can leave a handle behind, which must not be kept.
+template <class Create>
+void* made_by(const Create& create) {
+  void* handle = nullptr;
+  create(&handle);
+  return handle;
+}
+
 }  // namespace
 
 const cublas_api& cublas() { return loaded_api<cublas_api>(); }
@@ -63,7 +71,7 @@ void* vendor_handles::blas() {
   take_from_stock();
   if (held_.blas == nullptr) {
     const relaxed_capture relaxed;
-    cublas().create(&held_.blas);
+    held_.blas = made_by(cublas().create);
   }
   if (!std::exchange(blas_ready_, true)) cublas().set_stream(held_.blas, device_.stream);
   return held_.blas;
@@ -73,8 +81,8 @@ void* vendor_handles::solver() {
   take_from_stock();
   if (held_.solver == nullptr) {
     const relaxed_capture relaxed;
-    cusolver().create_parameters(&held_.parameters);
-    cusolver().create(&held_.solver);
+    if (held_.parameters == nullptr) held_.parameters = made_by(cusolver().create_parameters);
+    held_.solver = made_by(cusolver().create);
   }
   if (!std::exchange(solver_ready_, true)) cusolver().set_stream(held_.solver, device_.stream);
   return held_.solver;
