@@ -97,6 +97,7 @@ class regression {
     any_step erased = erase_real(step, work_.type);
     erased.sizes = {kernel.cols, kernel.lanes, third};
     erased.most_registers = kernel.most_registers();
+    erased.threads = kernel.threads(count);
     launch(erased, ceil_div(count, warp_size / kernel.lanes));
   }
 

@@ -22,6 +22,13 @@ struct variant {
     if (cols == 0 || (row > 10 && lanes > 4)) return 0;
     return row <= 8 && lanes > 1 && lanes < warp_size ? 128 : 168;
   }
+
+  /// A block's threads in a launch of that many teams, or 0 for the usual. The code of a lone lane
+  /// with a wide design overflows the instruction cache, unless a multiprocessor's warps start
+  /// together and so run the same part of it. Blocks that large need many rounds to even out.
+  constexpr int threads(index_t teams) const {
+    return lanes == 1 && cols >= 7 && teams >= 1 << 19 ? 384 : 0;
+  }
 };
 
 /// The lanes of a team in registers, for a launch of that many teams. Fewer lanes spend less on
