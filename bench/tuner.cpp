@@ -1,5 +1,5 @@
 // Regenerates the tuning table. The first round tries every mesh; the second varies the block size
-// and the cap on registers for the best few.
+// and the cap on registers for the best few, and tries them with prefetching.
 #include <algorithm>
 #include <cmath>
 #include <exception>
@@ -46,7 +46,7 @@ struct contest {
 std::string text(const plan& p) {
   std::ostringstream out;
   out << '{' << p.lanes << ", " << p.height << ", " << p.row_slots << ", " << p.threads << ", "
-      << p.min_blocks << ", " << std::boolalpha << p.mirrored << '}';
+      << p.min_blocks << ", " << std::boolalpha << p.mirrored << ", " << p.prefetches << '}';
   return out.str();
 }
 
@@ -101,6 +101,11 @@ void enter_variants(contest& c) {
       const int cap = multiprocessor_registers / (p.threads * p.min_blocks);
       if (cap > tile_registers(c.work.job({}), p)) c.enter(p);
     }
+    if (c.work.shape().what != routine::lstsq) {
+      plan p = first;
+      p.prefetches = true;
+      c.enter(p);
+    }
     if (first.lanes <= detail::warp_size) {
       plan p = first;
       p.threads *= 2;
@@ -123,7 +128,8 @@ std::string table_text(std::vector<tuning_row> rows) {
   std::ostringstream out;
   out << "// Written by shoal-bench --tune. Each line is a tuning_row:\n"
          "// architecture, routine, type, m, n, column-major,\n"
-         "// {lanes, height, row_slots, threads, min_blocks, mirrored}, multiple of the floor.\n";
+         "// {lanes, height, row_slots, threads, min_blocks, mirrored, prefetches}, multiple of "
+         "the floor.\n";
   out.precision(3);
   for (const tuning_row& r : rows) {
     out << '{' << r.architecture << ", " << detail::name(r.what) << ", " << short_name(r.type)

@@ -56,6 +56,11 @@ std::string_view header_of(const job& work) {
   return work.is_square() ? "kernels/square" : "kernels/orthogonal";
 }
 
+std::string_view form_of(const job& work, const plan& p) {
+  if (work.args.estimates && work.what != routine::det) return "::estimating";
+  return p.prefetches ? "::prefetching" : "";
+}
+
 /// Whether a batch fills its memory without a gap, from its first entry on.
 bool is_packed(const operand& o, matrix_size size) {
   const auto in_order = [](index_t near, index_t length, index_t far, index_t lines) {
@@ -130,9 +135,8 @@ std::string kernel_spec::source() const {
            std::to_string(threads * entries) + "];\n  run_buffered<" + std::string(kernel) +
            "_kernel, problem, " + std::to_string(threads) + ">(args, buffer);\n}\n";
   }
-  const std::string call = "<" + std::string(kernel) +
-                           (estimates ? "_kernel::estimating" : "_kernel") + ", problem, " +
-                           std::to_string(height) + ">" + operands;
+  const std::string call = "<" + std::string(kernel) + "_kernel" + std::string(form) +
+                           ", problem, " + std::to_string(height) + ">" + operands;
   if (how == driver::registers) return out + "  run_in_registers" + call + ");\n}\n";
   return out + "  run_in_workspace" + call + ", memory);\n}\n";
 }
@@ -171,7 +175,7 @@ kernel_spec register_kernel(const job& work, const plan& p) {
       p.min_blocks,
       {m, n, k, exactly(index_t{p.row_slots} * p.height)},
       layouts,
-      args.estimates && work.what != routine::det,
+      form_of(work, p),
       header_of(work)};
 }
 
@@ -183,7 +187,7 @@ kernel_spec workspace_kernel(const job& work, const plan& p) {
           .height = p.height,
           .threads = p.threads,
           .sizes = {work.is_tall_lstsq() ? streamed_rows(work) : extent_spec{}},
-          .estimates = work.args.estimates && work.what != routine::det,
+          .form = form_of(work, p),
           .header = header_of(work)};
 }
 

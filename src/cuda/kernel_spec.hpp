@@ -35,7 +35,7 @@ struct kernel_spec {
   int lanes = 1, height = 1, threads = 0, min_blocks = 1;
   std::array<extent_spec, 4> sizes{};    ///< m, n, k and the rows of a block.
   std::array<layout_spec, 4> layouts{};  ///< a, b, x and y.
-  bool estimates = false;
+  std::string_view form = {};            ///< A struct within `kernel`, such as "::estimating".
   std::string_view header = "kernels/square";  ///< The file of `kernel`.
 
   auto operator<=>(const kernel_spec&) const = default;

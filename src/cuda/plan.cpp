@@ -36,15 +36,16 @@ constexpr std::array<mesh_size, 11> whole_matrix_meshes{{{1, 1, 32},
                                                          {32, 8}}};
 
 // Each row that a lane holds costs a select for every column, to pick out the pivot's row.
-constexpr std::array<mesh_size, 9> pivoting_meshes{{{1, 1, 110, 6},
-                                                    {2, 1, 96, 8},
-                                                    {4, 1, 160, 16},
-                                                    {8, 1, 170, 24},
-                                                    {16, 1, 150, 32},
-                                                    {32, 1},
-                                                    {32, 2},
-                                                    {32, 4},
-                                                    {32, 8}}};
+constexpr std::array<mesh_size, 10> pivoting_meshes{{{1, 1, 110, 6},
+                                                     {2, 1, 96, 8},
+                                                     {4, 1, 160, 16},
+                                                     {8, 1, 170, 24},
+                                                     {16, 1, 150, 32},
+                                                     {32, 1},
+                                                     {32, 2},
+                                                     {32, 4},
+                                                     {16, 8, 232, 80},
+                                                     {32, 8}}};
 
 /// Loops over column slots are unrolled, so code and compile time grow as the cube of their number.
 constexpr index_t most_col_slots = 40;
@@ -171,6 +172,7 @@ std::optional<plan> register_plan(const job& work, int architecture) {
     p = tuned->best;
     if (work.args.n == tuned->n && work.args.k <= 1 && !work.args.estimates) return p;
     p->min_blocks = default_min_blocks(work, *p);
+    p->prefetches = false;
   }
   if (!p) p = default_plan(work, 8);
   if (!p) p = default_plan(work, 4);

@@ -24,6 +24,7 @@ struct plan {
   /// Solves a real SPD system with its unknowns in reverse order. That turns the lower triangle of
   /// a row-major matrix into the lower triangle of a column-major one.
   bool mirrored = false;
+  bool prefetches = false;  ///< For `solve` and `solve_spd`, without condition estimates.
 
   bool operator==(const plan&) const = default;
 };

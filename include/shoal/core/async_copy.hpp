@@ -48,6 +48,13 @@ SHOAL_FN void begin_copy(void* to, const void* from) {
 #endif
 }
 
+/// Asks the GPU's L2 cache for the sector at a global address.
+SHOAL_FN void prefetch_sector([[maybe_unused]] const void* address) {
+#if defined(__CUDA_ARCH__)
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 /// Waits for the calling thread's copies. Other threads see them after a barrier.
 SHOAL_FN void finish_copies() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800

@@ -1,6 +1,7 @@
 // Loads and stores between views and tiles.
 #pragma once
 
+#include "shoal/core/async_copy.hpp"
 #include "shoal/core/tile.hpp"
 #include "shoal/core/view.hpp"
 
@@ -35,6 +36,12 @@ struct run_shape {
           : run_length<View, typename View::rows_type, row_stride, Mesh::height>();
   static constexpr int length = down * across;
 
+  /// Whether the run from slot (r, c) reaches into a part.
+  template <part Part>
+  static SHOAL_FN bool meets(const Mesh& mesh, int r, int c) {
+    return mesh.template in<Part>(r + down - 1, c) || mesh.template in<Part>(r, c + across - 1);
+  }
+
   /// Calls `visit(r, c, offset, inside)` for the first slot of each run, in memory order.
   template <class Tile, class Visit>
   static SHOAL_FN void for_each(const Mesh& mesh, const Tile& t, const View& v,
@@ -67,8 +74,7 @@ SHOAL_FN void load(const Mesh& mesh, const View& v, Tile& t, RowOf row_of = {}) 
   using run = run_shape<Mesh, View, RowOf>;
   run::for_each(mesh, t, v, row_of, [&](int r, int c, index_t offset, bool inside) {
     T values[run::length] = {};
-    const bool wanted = mesh.template in<Part>(r + run::down - 1, c) ||
-                        mesh.template in<Part>(r, c + run::across - 1);
+    const bool wanted = run::template meets<Part>(mesh, r, c);
     if (inside && wanted) read(v, offset, values);
     SHOAL_UNROLL
     for (int e = 0; e < run::length; ++e) {
@@ -78,6 +84,17 @@ SHOAL_FN void load(const Mesh& mesh, const View& v, Tile& t, RowOf row_of = {}) 
         t(re, ce) = select(run::length == 1 || mesh.template in<Part>(re, ce), values[e], T(0));
       }
     }
+  });
+}
+
+/// Asks the cache for what a `load` into registers would read.
+template <part Part, class Mesh, class View>
+SHOAL_FN void prefetch(const Mesh& mesh, const View& v) {
+  using run = run_shape<Mesh, View, in_order>;
+  in_registers space;
+  const auto t = make_tile<typename View::value_type>(mesh, v.rows(), v.cols(), space);
+  run::for_each(mesh, t, v, in_order{}, [&](int r, int c, index_t offset, bool inside) {
+    if (inside && run::template meets<Part>(mesh, r, c)) prefetch_sector(v.data() + offset);
   });
 }
 

@@ -84,6 +84,11 @@ class item {
     }
   }
 
+  /// The item that many places on, or the last.
+  SHOAL_FN item later(index_t places) const {
+    return {args_, lesser(number_ + places, args_.items() - 1), lift_};
+  }
+
   SHOAL_FN auto m() const { return make_extent<typename Shape::m>(args_.m); }
   SHOAL_FN auto n() const { return make_extent<typename Shape::n>(args_.n); }
   SHOAL_FN auto k() const {

@@ -41,6 +41,21 @@ struct square_system_kernel {
                                        discard{}, space);
   }
 
+  /// For tiles that leave room for too few warps to hide the wait for memory. Each group fetches
+  /// the matrix of one that will start a few microseconds later.
+  struct prefetching {
+    template <class Mesh, class Item>
+    static SHOAL_FN auto run(const Mesh& mesh, const Item& it, in_registers space) {
+      constexpr index_t bytes_ahead = index_t{8} << 20;
+      const index_t bytes = it.n() * it.n() * index_t{sizeof(typename Item::shape_type::scalar)};
+      // Ahead of the group's own loads, it would hold them up.
+      return solve_square_system<Solver>(
+          mesh, it.a(), it.b(), it.x(it.n(), it.k()), discard{}, space, [&]() SHOAL_INLINE_LAMBDA {
+            prefetch<Solver::triangle>(mesh, it.later(bytes_ahead / bytes).a());
+          });
+    }
+  };
+
   struct estimating {
     template <class Mesh, class Item, class Space>
     static SHOAL_FN auto run(const Mesh& mesh, const Item& it, Space space) {

@@ -50,7 +50,7 @@ SHOAL_FN verdict<bool> run_lu_solve(const Mesh& mesh, const LU& lu, const Pivots
     sources[r] = mesh.row(r) < lu.rows() ? source : -1;
   }
   const auto result = solve_square_system<factored_lu_solver>(
-      mesh, lu, b, x, discard{}, space, [&](int r) { return sources[r]; }, !valid);
+      mesh, lu, b, x, discard{}, space, ignore{}, [&](int r) { return sources[r]; }, !valid);
   return valid ? result : verdict<bool>{false, true, status::invalid_argument};
 }
 

@@ -117,7 +117,7 @@ struct general_solver {
   static SHOAL_FN auto solve(const Mesh& mesh, A& a, B& b, Inspect inspect, Space space) {
     using T = typename A::value_type;
     auto order = make_row_order<pivot_rule::nearly_largest>(mesh, a, space);
-    const auto result = factor_lu<!same<Inspect, no_inspection>>(mesh, a, b, order, space);
+    const auto result = factor_lu<!same<Inspect, ignore>>(mesh, a, b, order, space);
     const labelled_triangles factors(mesh, a, order);
 
     auto x = make_tile<T>(mesh, b.rows(), b.cols(), space);

@@ -17,11 +17,6 @@
 
 namespace shoal::detail {
 
-struct no_inspection {
-  template <class Apply, class Space>
-  SHOAL_FN void operator()(const Apply& /*apply_inverse*/, Space /*space*/) const {}
-};
-
 /// What the solvers that keep one triangle have in common.
 template <part Triangle, bool Hermitian>
 struct triangle_solver {
@@ -47,12 +42,13 @@ SHOAL_FN constexpr index_t square_system_bytes(index_t n, index_t k) {
   return square_system_bytes<Solver>(footprint_of<scalar_for_t<T>, Mesh>(), n, k);
 }
 
-/// `b_rows` says which row of b each slot takes. A `refused` problem gets NaN.
+/// `loading()` is called once the loads are under way. `b_rows` says which row of b each slot
+/// takes. A `refused` problem gets NaN.
 template <class Solver, class Mesh, class A, class B, class X, class Condition, class Space,
-          class RowOf = in_order>
+          class Loading = ignore, class RowOf = in_order>
 SHOAL_FN auto solve_square_system(const Mesh& mesh, const A& a, const B& b, const X& x,
-                                  const Condition& condition, Space space, RowOf b_rows = {},
-                                  bool refused = false) {
+                                  const Condition& condition, Space space, Loading loading = {},
+                                  RowOf b_rows = {}, bool refused = false) {
   using T = typename A::value_type;
   constexpr bool estimates = !same<Condition, discard>;
   auto matrix = make_tile<T>(mesh, a.rows(), a.rows(), space);
@@ -64,6 +60,7 @@ SHOAL_FN auto solve_square_system(const Mesh& mesh, const A& a, const B& b, cons
     load<Solver::triangle>(mesh, a, matrix);
   }
   load(mesh, b, sides, b_rows);
+  loading();
   const auto bad_input = screen_input(mesh, matrix, sides) || mask_t<T>(refused);
 
   [[maybe_unused]] real_t<T> estimate(0);
@@ -75,7 +72,7 @@ SHOAL_FN auto solve_square_system(const Mesh& mesh, const A& a, const B& b, cons
     };
     result = Solver::solve(mesh, matrix, sides, inspect, space);
   } else {
-    result = Solver::solve(mesh, matrix, sides, no_inspection{}, space);
+    result = Solver::solve(mesh, matrix, sides, ignore{}, space);
   }
   const auto overflowed = any_not_finite(mesh, sides);
   result.not_finite = result.not_finite || bad_input || (overflowed && !result.broke_down);
