@@ -36,6 +36,7 @@ std::optional<schedule> pointed_schedule(const job& work, const device_limits& d
   std::optional<plan> p = register_plan(work, device.architecture);
   if (!p || preferred_route(work, true) != route::direct) return std::nullopt;
   p->mirrored = false;  // That would move the arrays' addresses, not the matrices'.
+  p->prefetches = false;
   schedule steps(work, device, p);
   const bool followed = steps.fast && !steps.merge && follow_pointers(*steps.fast) &&
                         (!steps.general || follow_pointers(*steps.general));

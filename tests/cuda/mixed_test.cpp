@@ -63,6 +63,7 @@ TEST(pointed_kernels, exist_for_small_sizes_and_stay_in_registers) {
     }
     if (steps->general) local_bytes_of(*steps->general, 90);
   }
+  EXPECT_EQ(pointed(solve_spd, f64, 32, 32, 1).value().fast->form, "") << "its tuned plan has one";
   EXPECT_FALSE(pointed(solve, f32, 4, 4, 9).has_value());
   EXPECT_FALSE(pointed(solve, f64, 400, 400, 1).has_value());
 }

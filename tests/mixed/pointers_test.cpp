@@ -66,6 +66,7 @@ TEST_P(pointer_arrays, solve_in_place) {
   check_solves<complex<float>>(9, 3, layout::padded_cols,
                                {solve, solve_symmetric, solve_hermitian});
   check_solves<float>(12, 2, layout::padded_rows, {solve_spd});
+  check_solves<double>(32, 1, layout::row_major, {solve_spd});
 }
 
 TEST_P(pointer_arrays, solve_with_many_sides_or_none_and_past_the_direct_route) {

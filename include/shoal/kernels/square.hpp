@@ -46,6 +46,7 @@ struct square_system_kernel {
   struct prefetching {
     template <class Mesh, class Item>
     static SHOAL_FN auto run(const Mesh& mesh, const Item& it, in_registers space) {
+      static_assert(Kind == symmetry::none);
       constexpr index_t bytes_ahead = index_t{8} << 20;
       const index_t bytes = it.n() * it.n() * index_t{sizeof(typename Item::shape_type::scalar)};
       // Ahead of the group's own loads, it would hold them up.
