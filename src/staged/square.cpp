@@ -74,6 +74,11 @@ bool can_borrow(const wave& w, order sides) {
          reinterpret_cast<std::uintptr_t>(a.data) % a.element_bytes == 0;
 }
 
+/// Swapping rows is cheap when they are contiguous.
+order factor_order(const wave& w, order sides) {
+  return !w.by_vendor && takes_lu(w.whole) ? order::by_rows : sides;
+}
+
 /// The matrices to work on, after a look for Inf and NaN.
 matrices take_matrices(wave& w, order sides) {
   const part kept = part_held(w.whole);
@@ -81,9 +86,7 @@ matrices take_matrices(wave& w, order sides) {
     w.copy({.from = w.a, .to = w.a, .kept = kept}, copy_entries::purpose::screen);
     return w.a;
   }
-  // Swapping rows is cheap when they are contiguous.
-  const order layout = !w.by_vendor && takes_lu(w.whole) ? order::by_rows : sides;
-  const matrices a = w.make(w.a.rows, w.a.rows, layout);
+  const matrices a = w.make(w.a.rows, w.a.rows, factor_order(w, sides));
   copy_entries entries{.from = w.a, .to = a, .kept = kept};
   if (w.whole.what == routine::solve_symmetric) entries.unfold = symmetry::symmetric;
   if (w.whole.what == routine::solve_hermitian) entries.unfold = symmetry::hermitian;
@@ -145,7 +148,8 @@ void run_square(wave& w) {
   }
   w.check(result);
   if (w.whole.args.estimates) {
-    const matrices estimates = estimate_condition(owner, f, column_sums, layout);
+    // Only a probe in the factors' own order can be multiplied by their adjoints.
+    const matrices estimates = estimate_condition(owner, f, column_sums, factor_order(w, layout));
     w.deliver_reals({.from = for_each_problem(estimates), .to = w.y});
   }
   w.deliver(result);

@@ -45,6 +45,9 @@ TEST_P(shared_matrix, serves_every_problem_and_a_bad_side_spoils_only_its_own) {
         EXPECT_LT(reference::solve_ratio(meant, asked.b[p], got.x[p], type), ratio_limit);
       if (asked.estimates) {
         EXPECT_NEAR(got.y[2](0).real() / reference::condition_number(meant), 0.67, 0.34);
+        const answer alone = on.solve(
+            {.what = what, .a = {given}, .b = {asked.b[2]}, .order = order, .estimates = true});
+        EXPECT_NEAR(got.y[2](0).real() / alone.y[0](0).real(), 1, 0.01);
       }
     }
   }
