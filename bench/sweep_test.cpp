@@ -53,6 +53,13 @@ TEST(sweep_rows, cover_sizes_types_orders_sides_and_batches) {
   }
 }
 
+// The JSON has one entry for each name.
+TEST(rows, of_a_suite_have_different_names) {
+  for (const auto& rows : {gpu_rows(), spectral_rows(), large_rows(), cpu_rows()}) {
+    EXPECT_EQ(names_of(rows).size(), rows.size());
+  }
+}
+
 TEST(sweep_rows, on_the_cpu_are_double_to_129) {
   const std::vector<row> rows = cpu_sweep_rows();
   EXPECT_EQ(names_of(rows).size(), 3U * (33 + 2 * 6));
