@@ -4,7 +4,8 @@ add_library(shoal
   batch/pointer_waves.cpp batch/pointers.cpp batch/products.cpp batch/qr.cpp batch/region.cpp
   batch/regress.cpp batch/spectral.cpp batch/square_system.cpp batch/transposed_copy.cpp
   cpu/backend.cpp cpu/engine.cpp cpu/instruction_set.cpp cpu/lapack.cpp cpu/lapack_calls.cpp
-  cpu/mixed.cpp cpu/regression.cpp cpu/scalar_kernels.cpp cpu/threads.cpp cpu/toolbox_kernels.cpp
+  cpu/mixed.cpp cpu/regression.cpp cpu/scalar_kernels.cpp cpu/serial_steps.cpp cpu/threads.cpp
+  cpu/toolbox_kernels.cpp
   batch/csr_pattern.cpp batch/sparse.cpp cpu/sparse.cpp staged/sparse.cpp staged/sparse_pattern.cpp
   dynamic/library.cpp batch/in_tiles.cpp batch/out_of_core.cpp cpu/streaming_device.cpp
   streaming/arena.cpp streaming/batches.cpp streaming/budget.cpp streaming/chunks.cpp

@@ -7,6 +7,7 @@
 #include "cpu/backend.hpp"
 #include "cpu/lapack_calls.hpp"
 #include "cpu/regression.hpp"
+#include "cpu/serial_steps.hpp"
 #include "cpu/threads.hpp"
 #include "shoal/ops/jacobi_svd.hpp"
 #include "staged/routines.hpp"
@@ -45,7 +46,7 @@ class engine final : public staged::rank_revealing_engine {
     const index_t items = problems * work.parts;
     const int threads =
         work.is_heavy ? static_cast<int>(std::clamp<index_t>(items / 8, 1, max_threads())) : 1;
-    if (run_on_packs(work, items, threads)) return;
+    if (run_serially(work, problems) || run_on_packs(work, items, threads)) return;
     const index_t each = round_up(work.thread_bytes, 64);
     const auto memory = allocate(each * threads);
     for_each_range(items, threads, [&](int thread, index_t first, index_t last) {
