@@ -7,6 +7,7 @@
 #include "cpu/lapack_calls.hpp"
 #include "cpu/threads.hpp"
 #include "shoal/kernels/drivers.hpp"
+#include "shoal/ops/lstsq.hpp"
 #include "shoal/ops/reflection_sweeps.hpp"
 
 namespace shoal::detail::host {
@@ -39,6 +40,19 @@ void run_kernel(const job& work, kernel code) {
     code.run(work.args, first * code.width, std::min(last * code.width, work.args.items()),
              {static_cast<std::byte*>(memory.get()) + thread * each, bytes});
   });
+}
+
+/// Runs the kernel on packs, if there is one, and narrows the job to what that leaves `pending`.
+void start_on_packs(job& work) {
+  const kernel packs = pack_kernel(work);
+  if (packs.run == nullptr) return;
+  job computed = work;
+  if (work.is_long()) {
+    computed.type = scalar_type::f64;
+    computed.args.rcond = effective_rcond<float>(work.args.rcond, work.args.m, work.args.n);
+  }
+  run_kernel(computed, packs);
+  work.args.only_pending = true;
 }
 
 template <class T>
@@ -77,8 +91,7 @@ void run(job work, executor where) {
   if (work.way == route::direct) return run_directly(work);
   if (chooses && work.way == route::vendor && gains_from_packs(work)) {
     // LAPACK takes only the problems whose rank the packs leave in doubt.
-    run_kernel(work, pack_kernel(work));
-    work.args.only_pending = true;
+    start_on_packs(work);
   }
   run_staged(work);
 }
@@ -92,12 +105,8 @@ void run_directly(job work) {
     work.args.statuses = chunk_statuses.data();
   }
 
-  const kernel packs = pack_kernel(work);
-  if (packs.run != nullptr) {
-    run_kernel(work, packs);
-    work.args.only_pending = true;
-  }
-  if (packs.run == nullptr || work.what == routine::lstsq) run_kernel(work, scalar_kernel(work));
+  start_on_packs(work);
+  if (!work.args.only_pending || work.what == routine::lstsq) run_kernel(work, scalar_kernel(work));
 
   if (work.args.chunks > 1) {
     with_scalar(work.type, [&]<class T>(T /*type*/) { merge<T>(work.args, statuses); });

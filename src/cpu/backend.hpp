@@ -21,7 +21,7 @@ struct kernel {
 kernel scalar_kernel(const job& work);
 
 /// The kernel on the widest packs that the processor and SHOAL_SIMD allow, if the job has one. It
-/// may leave least-squares problems `pending`.
+/// may leave least-squares problems `pending`, and takes long float ones on packs of doubles.
 kernel pack_kernel(const job& work);
 
 /// The instruction set that `pack_kernel` uses.

@@ -58,10 +58,11 @@ candidate choose_instruction_set() {
 
 kernel pack_kernel(const job& work) {
   const candidate chosen = choose_instruction_set();
-  const bool suits =
-      work.type == real_type(work.type) && work.args.n <= max_pack_order(work) &&
-      work.args.chunks == 1 && !work.args.estimates &&
-      (work.is_square() || work.is_spectral() || (work.is_tall_lstsq() && !work.is_long()));
+  // A lone long problem is quicker in float than in one lane of doubles.
+  const bool is_fit = work.is_tall_lstsq() && (!work.is_long() || work.args.problems > 1);
+  const bool suits = work.type == real_type(work.type) && work.args.n <= max_pack_order(work) &&
+                     work.args.chunks == 1 && !work.args.estimates &&
+                     (work.is_square() || work.is_spectral() || is_fit);
   return chosen.find != nullptr && suits ? chosen.find(work) : kernel{};
 }
 

@@ -24,8 +24,9 @@ template <class R, int Lines>
 class cursor {
  public:
   /// It stands still unless the problems follow each other with little between them.
-  cursor(const operand& o, index_t entries) : data_(reinterpret_cast<std::uintptr_t>(o.data)) {
-    if (o.batch_stride > 0 && o.batch_stride <= 2 * entries) stride_ = o.batch_stride * sizeof(R);
+  cursor(const operand& o, index_t entries, index_t entry_bytes)
+      : data_(reinterpret_cast<std::uintptr_t>(o.data)) {
+    if (o.batch_stride > 0 && o.batch_stride <= 2 * entries) stride_ = o.batch_stride * entry_bytes;
   }
 
   /// Sets out to cross the pack that starts with this problem in that many steps.
@@ -62,8 +63,8 @@ class cursor {
 template <class R>
 class lookahead {
  public:
-  explicit lookahead(const arguments& args)
-      : a_(args.a, args.m * args.n), b_(args.b, args.m * args.k) {}
+  lookahead(const arguments& args, index_t entry_bytes)
+      : a_(args.a, args.m * args.n, entry_bytes), b_(args.b, args.m * args.k, entry_bytes) {}
 
   /// For the pack that starts with this problem, over as many ticks as the last one had.
   void aim_at(index_t problem) {

@@ -11,18 +11,18 @@
 
 namespace shoal::detail::host::SHOAL_ISA {
 
-template <class Kernel, class Shape>
+/// Computes on packs of R.
+template <class Kernel, class Shape, class R>
 [[gnu::flatten]] void run_packs(const arguments& given, index_t first, index_t last,
                                 workspace space) {
-  using R = typename Shape::scalar;
   constexpr int width = pack<R>::width;
   const arguments args = given;  // A copy, which no store can be taken to change.
-  lookahead<R> ahead(args);
+  lookahead<R> ahead(args, sizeof(typename Shape::scalar));
   // A small pack is solved in little more time than memory takes to answer.
   [[maybe_unused]] const int distance = (args.m * args.n * sizeof(pack<R>) <= 8192 ? 2 : 1) * width;
   for (index_t number = first; number < last; number += width) {
     const int valid = static_cast<int>(lesser<index_t>(width, last - number));
-    const item<Shape, several_problems> problems(args, number, {valid});
+    const item<Shape, several_problems<R>> problems(args, number, {valid});
     const auto outcome = [&] {
       if constexpr (is_fixed<typename Shape::n>) {
         ahead.fetch_pack(number + 3 * width);
@@ -44,8 +44,8 @@ template <class Kernel, class Shape>
   }
 }
 
-template <class Kernel, class Shape>
-constexpr kernel entry{run_packs<Kernel, Shape>, pack<typename Shape::scalar>::width};
+template <class Kernel, class Shape, class R = typename Shape::scalar>
+constexpr kernel entry{run_packs<Kernel, Shape, R>, pack<R>::width};
 
 /// The kernel with compile-time sizes, if the job has one.
 kernel find_small_kernel(const job& work);

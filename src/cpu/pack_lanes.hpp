@@ -64,7 +64,7 @@ struct vectors {
 };
 
 /// Where each lane's matrix starts. Lanes that name one address write the same values to it.
-template <class Held, class R = plain_t<Held>>
+template <class Held, class R>
 struct lane_addresses {
   static constexpr int width = pack<R>::width;
   /// The neighbouring entries that move together.
@@ -81,7 +81,7 @@ struct lane_addresses {
 
   void scatter(index_t offset, pack<R> value) const {
     const auto all = __builtin_bit_cast(whole, value);
-    repeat<width>([&](int lane) { lanes[lane][offset] = all[lane]; });
+    repeat<width>([&](int lane) { lanes[lane][offset] = static_cast<Held>(all[lane]); });
   }
 
   /// Calls `put(i, pack)` with the entries at `offset + i * step`, for i in [first, last).
@@ -103,7 +103,7 @@ struct lane_addresses {
   /// The reverse, from `get(i)`.
   template <class Get>
   void write_line(index_t offset, index_t step, int first, int last, Get get) const {
-    const int end = end_of_runs(step, first, last);
+    const int end = same<Held, R> ? end_of_runs(step, first, last) : first;
     for (int i = first; i < end; i += run) {
       whole rows[run];
       repeat<run>([&](int e) { rows[e] = __builtin_bit_cast(whole, get(i + e)); });

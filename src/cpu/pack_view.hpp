@@ -7,16 +7,16 @@
 
 namespace shoal::detail::host::SHOAL_ISA {
 
-/// Lanes past `valid` repeat the last problem.
-template <class View>
+/// Lanes past `valid` repeat the last problem. R may be wider than the numbers in memory.
+template <class View, class R>
 struct pack_view : View {
-  using value_type = pack<typename View::value_type>;
+  using value_type = pack<R>;
 
   index_t batch_stride;
   int valid;
 
   auto addresses() const {
-    lane_addresses<std::remove_pointer_t<decltype(this->data())>> at;
+    lane_addresses<std::remove_pointer_t<decltype(this->data())>, R> at;
     repeat<value_type::width>(
         [&](int lane) { at.lanes[lane] = this->data() + lesser(lane, valid - 1) * batch_stride; });
     return at;
@@ -50,7 +50,7 @@ struct pack_view : View {
   }
 
   template <class Other>
-  pack_view<Other> lifted(const Other& v) const {
+  pack_view<Other, R> lifted(const Other& v) const {
     return {v, batch_stride, valid};
   }
   static index_t index_in(int i, int /*lane*/) { return i; }
@@ -83,8 +83,8 @@ template <class View>
 concept moved_by_lines = !is_fixed<typename View::rows_type>;
 
 /// The tile may have more rows than the view.
-template <part Part = part::all, class Mesh, moved_by_lines View, class Tile>
-void load(const Mesh& /*mesh*/, const pack_view<View>& v, Tile& t, in_order /*row_of*/ = {}) {
+template <part Part = part::all, class Mesh, moved_by_lines View, class R, class Tile>
+void load(const Mesh& /*mesh*/, const pack_view<View, R>& v, Tile& t, in_order /*row_of*/ = {}) {
   using T = typename Tile::value_type;
   const auto from = v.addresses();
   for_each_line<Part>(v, t, [&](index_t offset, index_t step, int first, int last, auto slot) {
@@ -96,18 +96,19 @@ void load(const Mesh& /*mesh*/, const pack_view<View>& v, Tile& t, in_order /*ro
   });
 }
 
-template <class Mesh, class Tile, moved_by_lines View>
-void store(const Mesh& /*mesh*/, const Tile& t, const pack_view<View>& v) {
+template <class Mesh, class Tile, moved_by_lines View, class R>
+void store(const Mesh& /*mesh*/, const Tile& t, const pack_view<View, R>& v) {
   const auto to = v.addresses();
   for_each_line<part::all>(v, t, [&](auto... line) { to.write_line(line...); });
 }
 
-/// Lifts an item's views to packs.
+/// Lifts an item's views to packs of R.
+template <class R>
 struct several_problems {
   int valid;
 
   template <class View>
-  pack_view<View> operator()(View v, const operand& batch) const {
+  pack_view<View, R> operator()(View v, const operand& batch) const {
     return {v, batch.batch_stride, valid};
   }
 };

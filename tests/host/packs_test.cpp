@@ -189,6 +189,50 @@ TEST_P(instruction_sets, fit_problems_of_mixed_rank) {
   }
 }
 
+TEST_P(instruction_sets, fit_long_float_problems_with_the_cut_off_of_float) {
+  const scalar_type type = scalar_type::f32;
+  reference::generator random(type, 10);
+  for (const layout order : all_layouts) {
+    const index_t m = random.between(1025, 1100), n = random.between(3, 9);
+    const index_t k = random.between(1, 5);
+    SCOPED_TRACE(describe(m, n, k, order));
+    request asked{routine::lstsq, {}, {}, order};
+    for (int p = 0; p < 11; ++p) {
+      // Rounded to float, those of lower rank would have full rank by the cut-off of double.
+      asked.a.push_back(random.conditioned(m, n, p % 4 == 1 ? n - 1 : n, 10));
+      asked.b.push_back(random.normal(m, k));
+    }
+    const answer got = cpu_backend(type).solve(asked);
+    expect_lapack_least_squares(asked, got, type);
+    std::ranges::reverse(asked.a);
+    std::ranges::reverse(asked.b);
+    const answer reversed = cpu_backend(type).solve(asked);
+    for (int p = 0; p < 11; ++p) EXPECT_TRUE(same_bits(reversed.x[10 - p], got.x[p])) << p;
+  }
+}
+
+TEST_P(instruction_sets, keep_long_float_problems_to_the_range_of_float) {
+  const scalar_type type = scalar_type::f32;
+  reference::generator random(type, 11);
+  const matrix a = random.normal(1500, 5), b = random.normal(1500, 2);
+  const double far = 0x1p100;
+  request asked{routine::lstsq,
+                {a, a * far, a * (1 / far), a * (1 / far), a},
+                {b, b * far, b * (1 / far), b * far, b}};
+  asked.a[4](1499, 4) = NAN;
+  const answer got = cpu_backend(type).solve(asked);
+  for (int p = 0; p < 3; ++p) {
+    EXPECT_EQ(got.statuses[p], status::ok);
+    EXPECT_LT(reference::least_squares_ratio(a, b, got.x[p], type), ratio_limit);
+  }
+  EXPECT_EQ(got.y[1](0, 0).real(), INFINITY);
+  for (const int p : {3, 4}) {
+    EXPECT_EQ(got.statuses[p], status::not_finite);
+    EXPECT_EQ(got.ranks[p], 0);
+    EXPECT_TRUE(got.x[p].all_nan() && got.y[p].all_nan());
+  }
+}
+
 TEST_P(instruction_sets, take_larger_problems_in_a_large_batch) {
   for (const auto& [type, n] : {std::pair(scalar_type::f32, 128), {scalar_type::f64, 65}}) {
     reference::generator random(type, 9);
@@ -208,11 +252,10 @@ TEST_P(instruction_sets, take_larger_problems_in_a_large_batch) {
     const answer solved = solve_copies({routine::solve_spd, {a, a * -1}, {b, b}});
     EXPECT_LT(reference::solve_ratio(a, b, solved.x[0], type), ratio_limit);
     EXPECT_EQ(solved.statuses, (std::vector{status::ok, status::not_positive_definite}));
-    if (type == scalar_type::f32) continue;
 
-    const index_t m = 4 * index_t{n};
+    const index_t m = type == scalar_type::f32 ? 1025 : 260;
     const request fits{routine::lstsq,
-                       {random.normal(m, n), random.conditioned(m, n, 3, 10)},
+                       {random.normal(m, 65), random.conditioned(m, 65, 3, 10)},
                        {random.normal(m, 1), random.normal(m, 1)}};
     const answer fitted = solve_copies(fits);
     expect_lapack_least_squares(fits, fitted, type);
