@@ -117,6 +117,35 @@ TEST_F(serial_steps, copy_any_part_at_any_scale) {
   EXPECT_GT(taken_, 900);
 }
 
+TEST_F(serial_steps, copy_in_place_and_with_each_rarer_option) {
+  using enum copy_entries::purpose;
+  enum option { scaled_in_place, screened, conjugated, unfolded, permuted, flagged, padded, count };
+  const std::array flags{1, 0, 1};
+  for (int trial = 0; trial < 20 * count && !HasFailure(); ++trial) {
+    SCOPED_TRACE(trial);
+    const int chosen = trial % count;
+    const index_t n = 9 + below(30);
+    host_batch source = any_matrices(any_precision(true), n, n);
+    std::vector<int> doubling(problems * n, exponents::bias + 1), rows(problems * n);
+    for (int& row : rows) row = below(static_cast<int>(n));
+    expect_the_steps_bits(true, {source}, [&](outputs& out) {
+      copy_entries step{.from = matrices_of(source),
+                        .to = matrices_of(out.entries),
+                        .why = chosen == screened ? screen : take_in,
+                        .up = {rows_of(doubling)},
+                        .notes = out.notes()};
+      if (chosen == scaled_in_place || chosen == screened) step.from = step.to;
+      if (chosen == conjugated) step.from.conjugated = true;
+      if (chosen == unfolded) step.unfold = symmetry::hermitian;
+      if (chosen == permuted) step.source_rows = rows_of(rows).transposed();
+      if (chosen == flagged) step.only_if = flags.data();
+      if (chosen == padded) step.from = step.from.col_range(0, n - 1);
+      return step;
+    });
+  }
+  EXPECT_GE(taken_, 20);
+}
+
 TEST_F(serial_steps, measure_columns_and_whole_matrices) {
   for (int trial = 0; trial < 200 && !HasFailure(); ++trial) {
     SCOPED_TRACE(trial);
