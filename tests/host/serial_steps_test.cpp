@@ -58,6 +58,7 @@ class serial_steps : public ::testing::Test {
   host_batch any_matrices(scalar_type type, index_t rows, index_t cols) {
     reference::generator draw(type, below(1000));
     std::vector<matrix> all;
+    all.reserve(problems);
     for (index_t p = 0; p < problems; ++p) all.push_back(draw.normal(rows, cols));
     for (index_t p = 1; p < problems; ++p) {
       all[p](below(static_cast<int>(rows)), below(static_cast<int>(cols))) =
