@@ -25,7 +25,8 @@ add_library(shoal_internal INTERFACE)
 target_include_directories(shoal_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(shoal_internal INTERFACE shoal::headers)
 target_link_libraries(shoal PRIVATE $<BUILD_INTERFACE:shoal_internal>)
-target_compile_options(shoal PRIVATE -fno-math-errno)
+# Position-independent code would otherwise inline none of its own exported functions.
+target_compile_options(shoal PRIVATE -fno-math-errno -fno-semantic-interposition)
 # Reading these takes most of the time of a small source file.
 target_precompile_headers(shoal PRIVATE <algorithm> <array> <atomic> <cmath> <functional> <map>
                           <memory> <mutex> <optional> <span> <stdexcept> <string> <vector>)

@@ -130,7 +130,7 @@ void checker::check_pointer(const argument& arg) const {
   if (arg.memory.empty()) return;
   const void* data = arg.view.data;
   const auto alignment = static_cast<std::uintptr_t>(bytes_of(real_type(arg.view.type)));
-  if (reinterpret_cast<std::uintptr_t>(data) % alignment != 0) {
+  if ((reinterpret_cast<std::uintptr_t>(data) & (alignment - 1)) != 0) {
     refuse(arg.label, "is misaligned", "a multiple of " + std::to_string(alignment) + " bytes");
   }
   if (where_.prepares_only()) return;

@@ -11,7 +11,7 @@ std::optional<region> region::of(const any_batch& v, index_t element_bytes) {
   r.empty_ = v.count == 0 || v.rows == 0 || v.cols == 0;
   if (r.empty_) return r;
   r.low_ = reinterpret_cast<std::intptr_t>(v.data);
-  r.element_bytes_ = element_bytes;
+  r.element_bytes_ = r.span_ = element_bytes;
   r.axes_ = {{{v.count, v.batch_stride}, {v.rows, v.row_stride}, {v.cols, v.col_stride}}};
   for (axis& a : r.axes_) {
     if (a.size == 1) a.step = 0;
@@ -21,9 +21,16 @@ std::optional<region> region::of(const any_batch& v, index_t element_bytes) {
       return std::nullopt;
     }
     r.low_ += std::min<index_t>(reach, 0);
+    r.span_ += std::abs(reach);
     a.step = std::abs(a.step);
   }
-  std::sort(r.axes_.begin(), r.axes_.end(), [](axis a, axis b) { return a.step < b.step; });
+  const auto order = [](axis& a, axis& b) {
+    if (b.step < a.step) std::swap(a, b);
+  };
+  auto& [first, second, third] = r.axes_;
+  order(first, second);
+  order(second, third);
+  order(first, second);
   return r;
 }
 
@@ -39,7 +46,7 @@ bool region::may_repeat() const {
 index_t region::span_within(index_t period) const {
   index_t span = element_bytes_;
   for (const axis& a : axes_) {
-    if (period == 0 || a.step % period != 0) span += (a.size - 1) * a.step;
+    if (a.step % period != 0) span += (a.size - 1) * a.step;
   }
   return span;
 }
@@ -47,7 +54,7 @@ index_t region::span_within(index_t period) const {
 bool region::may_meet(const region& other) const {
   if (empty_ || other.empty_) return false;
   const index_t gap = other.low_ - low_;
-  if (gap >= span_within(0) || -gap >= other.span_within(0)) return false;
+  if (gap >= span_ || -gap >= other.span_) return false;
 
   // Modulo one of the strides, each region lies in an arc. Disjoint arcs prove disjoint regions.
   const auto separates = [&](const axis& a) {

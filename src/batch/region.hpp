@@ -32,6 +32,7 @@ class region {
   index_t span_within(index_t period) const;
 
   index_t low_ = 0;
+  index_t span_ = 0;  ///< The bytes from the first to the last.
   index_t element_bytes_ = 0;
   std::array<axis, 3> axes_{};  ///< By increasing step.
   bool empty_ = false;

@@ -15,6 +15,7 @@ CUfunction modules::function(const kernel_spec& spec) {
   std::unique_lock lookup(lookup_);
   entry& slot = entries_[spec];
   lookup.unlock();
+  if (CUfunction loaded = slot.function) return loaded;
   const std::scoped_lock loading(slot.loading);
   if (slot.function == nullptr) slot.function = load(spec.source(), spec.entry_name());
   return slot.function;

@@ -1,6 +1,7 @@
 // Kernels loaded in a context. Each is compiled or read from disk once, however many threads ask.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -23,7 +24,7 @@ class modules {
  private:
   struct entry {
     std::mutex loading;
-    CUfunction function = nullptr;
+    std::atomic<CUfunction> function = nullptr;
   };
 
   device_limits device_ = current_limits();
