@@ -10,6 +10,7 @@
 #include "gpu_timing.hpp"
 #include "shoal/host.hpp"
 #include "suites.hpp"
+#include "workload.hpp"
 
 namespace shoal::bench {
 namespace {
@@ -76,20 +77,29 @@ class pass_bench {
                       {"speed_up", plain / time},
                       {"target", s.has_target ? target : NAN}});
     };
-    const int repeats = pinned ? 7 : 3;
+    // The bus drifts with the host's other work, so the two take turns.
+    const auto in_turns = [&](const auto& plain_copy, const auto& transposing_copy) {
+      std::vector<double> plain;
+      std::vector<double> transposing;
+      for (int round = 0; round < (pinned ? 9 : 3); ++round) {
+        plain.push_back(milliseconds(pinned ? 7 : 3, plain_copy));
+        transposing.push_back(milliseconds(pinned ? 7 : 3, transposing_copy));
+      }
+      return std::pair(median(plain), median(transposing));
+    };
     const auto unchanged = [&](index_t p, index_t i, index_t j) { return given(s, true, p, i, j); };
     if (up) {
-      const double plain = milliseconds(repeats, [&] { upload(gpu{}, plain_here, plain_there); });
-      const double time =
-          milliseconds(repeats, [&] { upload_transposed(gpu{}, here, there.transposed()); });
+      const auto [plain, time] =
+          in_turns([&] { upload(gpu{}, plain_here, plain_there); },
+                   [&] { upload_transposed(gpu{}, here, there.transposed()); });
       expect_on_device(there, unchanged);
       add("upload" + kind, time, plain, pinned ? 0.95 : 4);
     }
     if (down) {
       transpose(gpu{}, matrices(first_.data(), s, true), there.transposed());
-      const double plain = milliseconds(repeats, [&] { download(gpu{}, plain_there, plain_here); });
-      const double time =
-          milliseconds(repeats, [&] { download_transposed(gpu{}, there.transposed(), here); });
+      const auto [plain, time] =
+          in_turns([&] { download(gpu{}, plain_there, plain_here); },
+                   [&] { download_transposed(gpu{}, there.transposed(), here); });
       expect(here, unchanged);
       add("download" + kind, time, plain, NAN);
     }

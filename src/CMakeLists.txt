@@ -84,7 +84,7 @@ if(SHOAL_HAS_CUDA)
     cuda/backend.cpp cuda/chunked_copy.cpp cuda/compiler.cpp cuda/context.cpp cuda/disk_cache.cpp
     cuda/driver.cpp cuda/engine.cpp cuda/kernel_spec.cpp cuda/library.cpp cuda/memory.cpp
     cuda/mixed.cpp cuda/modules.cpp cuda/plan.cpp cuda/pointed.cpp cuda/route.cpp cuda/schedule.cpp
-    cuda/scratch.cpp cuda/staging.cpp cuda/tuning.cpp cuda/vendor.cpp
+    cuda/scratch.cpp cuda/side_stream.cpp cuda/staging.cpp cuda/tuning.cpp cuda/vendor.cpp
     cuda/cusparse.cpp cuda/sparse.cpp cuda/streaming_device.cpp)
   target_include_directories(shoal_internal SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(shoal_internal INTERFACE SHOAL_HAS_CUDA)

@@ -8,6 +8,7 @@
 #include "cpu/threads.hpp"
 #include "cuda/backend.hpp"
 #include "cuda/scratch.hpp"
+#include "cuda/side_stream.hpp"
 #include "cuda/staging.hpp"
 #include "cuda/stream_handles.hpp"
 
@@ -20,7 +21,7 @@ using streaming::chunk_plan;
 constexpr index_t mebibyte = index_t{1} << 20;
 /// So many fill pinned memory about as fast as the bus empties it.
 constexpr int most_filling_threads = 12;
-/// Each copy to the GPU costs tens of microseconds beside its bytes.
+/// Each copy costs a few microseconds beside its bytes.
 constexpr index_t most_pinned_chunk_bytes = 32 * mebibyte;
 
 /// Lines shorter than this cross faster once threads have packed them.
@@ -109,7 +110,7 @@ class chunked_copy {
     if (pinned_.device_is_packed() || (has_long_lines(all.host) && has_long_lines(all.device))) {
       return cross(stream_, all.host, all.device);
     }
-    // A second stream would stay in the capture after this call had destroyed it.
+    // A second stream would stay in the capture after this call.
     captured || pinned_.size() == 1 ? queue_in_turn() : queue_overlapped();
   }
 
@@ -138,21 +139,20 @@ class chunked_copy {
     }
   }
 
-  /// The copies go on the caller's stream, and the kernels on a second. That one is new, because
-  /// one that calls shared would make them wait for each other.
+  /// The copies go on the caller's stream, and the kernels on a second.
   void queue_overlapped() const {
     const relaxed_capture relaxed;
     const auto buffers = allocate_scratch(scope_, {stream_}, 2 * pinned_.buffer_bytes());
-    const own_stream side(copying_stream);
+    const auto side = side_stream(scope_, {stream_});
     const own_event meeting;
     const auto order = [&](CUstream first, CUstream second) {
       meeting.record(first);
       meeting.hold_up(second);
     };
     const std::array<own_event, 2> emptied;
-    CUstream filler = up_ ? stream_ : side.get();
-    CUstream emptier = up_ ? side.get() : stream_;
-    order(stream_, side.get());
+    CUstream filler = up_ ? stream_ : side->get();
+    CUstream emptier = up_ ? side->get() : stream_;
+    order(stream_, side->get());
     try {
       for (index_t c = 0; c < pinned_.size(); ++c) {
         const chunk part = pinned_[c];
@@ -160,7 +160,7 @@ class chunked_copy {
             static_cast<std::byte*>(buffers.get()) + c % 2 * pinned_.buffer_bytes();
         const auto stage = [&](bool crosses) {
           crosses ? cross(stream_, part.host, part.packed_at(buffer))
-                  : rearrange(gpu{side.get()}, part, buffer);
+                  : rearrange(gpu{side->get()}, part, buffer);
         };
         emptied.at(c % 2).hold_up(filler);
         stage(up_);
@@ -170,10 +170,10 @@ class chunked_copy {
       }
     } catch (...) {
       // The buffers are freed in the order of the caller's stream.
-      order(side.get(), stream_);
+      order(side->get(), stream_);
       throw;
     }
-    order(side.get(), stream_);
+    order(side->get(), stream_);
   }
 
   /// Each thread takes whole chunks through buffers and a stream of its own, so that while one

@@ -39,6 +39,7 @@ class driver_api {
   SHOAL_ENTRY_POINT(context_id, cuCtxGetId);
   SHOAL_ENTRY_POINT(context_device, cuCtxGetDevice);
   SHOAL_ENTRY_POINT(stream_context, cuStreamGetCtx);
+  SHOAL_ENTRY_POINT(stream_id, cuStreamGetId);
   SHOAL_ENTRY_POINT(stream_synchronize, cuStreamSynchronize);
   SHOAL_ENTRY_POINT(stream_is_capturing, cuStreamIsCapturing);
   SHOAL_ENTRY_POINT(exchange_capture_mode, cuThreadExchangeStreamCaptureMode);

@@ -79,16 +79,16 @@ TEST_F(gpu_out_of_core, takes_pinned_memory_with_gaps_in_either_order) {
 
 // Needs the GPU to itself.
 TEST_F(gpu_out_of_core, DISABLED_keeps_to_its_budget_by_the_drivers_count) {
-  // The first calls load the vendor's code and make its handles.
-  expect_round_trip(tight, true);
+  // The first calls load the vendor's code and make its handles, and one more page goes for good
+  // during a process's second Cholesky.
+  for (int round = 0; round < 2; ++round) expect_round_trip(tight, true);
   const index_t before = free_memory();
   index_t least = before;
   ooc::options how = tight;
   how.progress = [&](double /*share*/) { return least = std::min(least, free_memory()), true; };
-  expect_round_trip(how, true);
+  for (int round = 0; round < 4; ++round) expect_round_trip(how, true);
   EXPECT_GT(before - least, how.memory / 2);
-  // The driver may take a page for the call's streams.
-  EXPECT_LE(before - least, how.memory + (2 << 20));
+  EXPECT_LE(before - least, how.memory);
   EXPECT_EQ(free_memory(), before);
 }
 

@@ -121,6 +121,24 @@ TEST_F(gpu_transposed_copy, of_pinned_memory_does_not_wait) {
   trip.expect_done(0);
 }
 
+TEST_F(gpu_transposed_copy, on_another_stream_does_not_wait) {
+  round_trip late(true, 2048, 2048);
+  round_trip prompt(true, 2048, 2048);
+  late.up(late.on);
+  late.down(late.on);
+  synchronize(late.on);
+  const auto delay = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(500)); };
+  check(cudaLaunchHostFunc(late.on.stream, delay, nullptr));
+  for (round_trip* trip : {&late, &prompt}) {
+    trip->up(trip->on);
+    trip->down(trip->on);
+  }
+  synchronize(prompt.on);
+  EXPECT_EQ(cudaStreamQuery(late.on.stream), cudaErrorNotReady);
+  prompt.expect_done(0);
+  late.expect_done(0);
+}
+
 TEST_F(gpu_transposed_copy, can_be_captured_with_the_passes_after_prepare) {
   constexpr index_t rows = 300000, cols = 8;
   round_trip trip(true, rows, cols);
