@@ -1,5 +1,7 @@
 #include "cuda/modules.hpp"
 
+#include <future>
+
 #include "cuda/disk_cache.hpp"
 
 namespace shoal::detail::cuda {
@@ -11,14 +13,29 @@ modules& modules::of(const context_scope& scope) {
   return by_context[scope.id()];
 }
 
+modules::entry& modules::entry_for(const kernel_spec& spec) {
+  const std::scoped_lock lock(lookup_);
+  return entries_[spec];
+}
+
 CUfunction modules::function(const kernel_spec& spec) {
-  std::unique_lock lookup(lookup_);
-  entry& slot = entries_[spec];
-  lookup.unlock();
+  entry& slot = entry_for(spec);
   if (CUfunction loaded = slot.function) return loaded;
   const std::scoped_lock loading(slot.loading);
   if (slot.function == nullptr) slot.function = load(spec.source(), spec.entry_name());
   return slot.function;
+}
+
+std::pair<CUfunction, CUfunction> modules::functions(const context_scope& scope,
+                                                     const kernel_spec& first,
+                                                     const kernel_spec& second) {
+  if (CUfunction loaded = entry_for(second).function) return {function(first), loaded};
+  // The default policy does the work at `get` if no thread can be started.
+  auto other = std::async([&] {
+    const context_scope entered(scope.get());
+    return function(second);
+  });
+  return {function(first), other.get()};
 }
 
 CUfunction modules::load(const std::string& source, const std::string& entry_name) const {

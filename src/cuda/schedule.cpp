@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <tuple>
 
 #include "cuda/modules.hpp"
 #include "cuda/scratch.hpp"
@@ -20,10 +21,15 @@ index_t blocks_for(index_t items, const Launch& shape) {
 
 class launcher {
  public:
-  launcher(const schedule& steps, modules& loaded, gpu device)
+  launcher(const context_scope& scope, const schedule& steps, modules& loaded, gpu device)
       : steps_(steps), device_(device), multiprocessors_(loaded.device().multiprocessors) {
-    if (steps.fast) fast_ = loaded.function(*steps.fast);
-    if (steps.general) general_ = loaded.function(*steps.general);
+    if (steps.fast && steps.general) {
+      std::tie(fast_, general_) = loaded.functions(scope, *steps.fast, *steps.general);
+    } else if (steps.fast) {
+      fast_ = loaded.function(*steps.fast);
+    } else if (steps.general) {
+      general_ = loaded.function(*steps.general);
+    }
     if (steps.merge) merge_ = loaded.function(*steps.merge);
   }
 
@@ -103,7 +109,7 @@ schedule::schedule(const job& original, const device_limits& device,
 }
 
 void run(const context_scope& scope, modules& loaded, const schedule& steps, executor where) {
-  launcher kernels(steps, loaded, where.device());
+  launcher kernels(scope, steps, loaded, where.device());
   if (!where.prepares_only()) kernels.queue(scope);
 }
 
