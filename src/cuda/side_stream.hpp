@@ -7,9 +7,9 @@
 
 namespace shoal::detail::cuda {
 
-/// Successive calls on one stream get the same one, because a queue of them that each left a stream
-/// waiting would slow the bus. Calls on different streams never share, so none waits for another.
-/// The scope must outlive the result.
+/// A context keeps the latest for further calls beside the same stream, because a queue of calls
+/// that each left a stream waiting would slow the bus. A call beside any other gets a new one, so
+/// that neither waits for the other. The scope must outlive the result.
 std::shared_ptr<const own_stream> side_stream(const context_scope& scope, gpu beside);
 
 }  // namespace shoal::detail::cuda

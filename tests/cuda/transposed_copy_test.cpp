@@ -6,6 +6,7 @@
 #include <numeric>
 #include <thread>
 
+#include "cuda/side_stream.hpp"
 #include "passes/support.hpp"
 #include "support/errors.hpp"
 #include "support/graph.hpp"
@@ -127,6 +128,7 @@ TEST_F(gpu_transposed_copy, on_another_stream_does_not_wait) {
   late.up(late.on);
   late.down(late.on);
   synchronize(late.on);
+  count_from(5, late.input());
   const auto delay = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(500)); };
   check(cudaLaunchHostFunc(late.on.stream, delay, nullptr));
   for (round_trip* trip : {&late, &prompt}) {
@@ -136,7 +138,21 @@ TEST_F(gpu_transposed_copy, on_another_stream_does_not_wait) {
   synchronize(prompt.on);
   EXPECT_EQ(cudaStreamQuery(late.on.stream), cudaErrorNotReady);
   prompt.expect_done(0);
-  late.expect_done(0);
+  late.expect_done(5);
+}
+
+TEST_F(gpu_transposed_copy, shares_its_second_stream_only_beside_the_same_first) {
+  using detail::cuda::side_stream;
+  const detail::cuda::context_scope scope(gpu{});
+  const auto first = side_stream(scope, gpu{});
+  EXPECT_EQ(side_stream(scope, gpu{}), first);
+  // One handle, but another stream on each thread.
+  const auto mine = side_stream(scope, gpu{cudaStreamPerThread});
+  EXPECT_NE(mine, first);
+  const std::jthread other([&] {
+    const detail::cuda::context_scope entered(scope.get());
+    EXPECT_NE(side_stream(entered, gpu{cudaStreamPerThread}), mine);
+  });
 }
 
 TEST_F(gpu_transposed_copy, can_be_captured_with_the_passes_after_prepare) {
