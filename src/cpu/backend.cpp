@@ -68,11 +68,18 @@ bool gains_from_packs(const job& work) {
          pack_kernel(work).run != nullptr;
 }
 
+/// Only QR goes to LAPACK early: its LU can miss an exact cancellation that ours reports.
+bool is_lone_tall_qr(const job& work) {
+  return (work.what == routine::lstsq || work.what == routine::qr) && work.args.m >= work.args.n &&
+         work.args.problems == 1;
+}
+
 route preferred_route(const job& work) {
   const bool few = work.args.problems < many_problems;
   if (work.shorter_side() == 0) return route::direct;
   if (work.can_compress() && few && work.args.m > 16384) return route::compressed;
   if (work.is_square() && gains_from_packs(work)) return route::direct;
+  if (is_lone_tall_qr(work) && work.args.n > most_lone_columns) return route::vendor;
   index_t most_direct = few && work.longer_side() > 8192 ? 32 : 64;
   if (work.is_spectral()) most_direct = work.longer_side() > 512 ? 0 : 12;
   return work.shorter_side() <= most_direct && work.fits_one_group() ? route::direct

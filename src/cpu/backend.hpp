@@ -11,6 +11,9 @@ namespace shoal::detail::host {
 void run(job work, executor where);
 void run_directly(job work);
 
+/// Past this many columns, a batch of one is slow in a lane of a pack, or without a blocked QR.
+inline constexpr index_t most_lone_columns = 32;
+
 /// Takes items [first, last) of a batch, `width` at a time.
 struct kernel {
   void (*run)(const arguments& args, index_t first, index_t last, workspace space) = nullptr;

@@ -25,7 +25,10 @@ namespace {
 
 /// Larger packs of matrices fall out of the caches. LU is overtaken sooner, because each lane picks
 /// its pivot's row out of all of them.
-index_t max_pack_order(const job& work) { return work.factors_by_lu() ? 64 : 128; }
+index_t max_pack_order(const job& work) {
+  if (!work.factors_by_lu()) return 128;
+  return work.args.problems == 1 ? most_lone_columns : 64;
+}
 
 struct candidate {
   std::string_view name;

@@ -264,6 +264,37 @@ TEST_P(instruction_sets, take_larger_problems_in_a_large_batch) {
   }
 }
 
+TEST_P(instruction_sets, leave_a_lone_larger_problem_to_scalars_or_lapack) {
+  const auto routed = backends_on(detail::route::vendor, real_types);
+  for (const backend& lapack : routed) {
+    if (lapack.on_gpu) continue;
+    const backend& chooser = cpu_backend(lapack.type);
+    reference::generator random(lapack.type, 10);
+    for (const index_t n : {33, 64}) {
+      for (const index_t rank : {n, n - 1}) {
+        const request fit{
+            routine::lstsq, {random.conditioned(3 * n, n, rank, 10)}, {random.normal(3 * n, 2)}};
+        const answer fitted = chooser.solve(fit);
+        expect_lapack_least_squares(fit, fitted, lapack.type);
+        EXPECT_TRUE(same_bits(fitted.x[0], lapack.solve(fit).x[0]));
+        const request qr{routine::qr, fit.a};
+        EXPECT_TRUE(same_bits(chooser.solve(qr).x[0], lapack.solve(qr).x[0]));
+      }
+
+      request system{routine::solve, {random.normal(n, n)}, {random.normal(n, 1)}};
+      const matrix x = chooser.solve(system).x[0];
+      EXPECT_LT(reference::solve_ratio(system.a[0], system.b[0], x, lapack.type), ratio_limit);
+      {
+        const reference::scoped_setting scalars("SHOAL_SIMD", "none");
+        EXPECT_TRUE(same_bits(x, chooser.solve(system).x[0]));
+      }
+      // LAPACK's LU need not cancel equal rows exactly.
+      for (index_t j = 0; j < n; ++j) system.a[0](n - 1, j) = system.a[0](0, j);
+      EXPECT_EQ(chooser.solve(system).statuses[0], status::singular);
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, instruction_sets,
                          ::testing::Values("none", "baseline", "avx2", "avx512"),
                          [](const auto& tested) { return tested.param; });
