@@ -18,6 +18,14 @@ double cut_off(const wave& w) {
   });
 }
 
+/// LAPACK's SVD raises smaller singular values to the rounding error of the largest, so a cut-off
+/// below that would keep even zeros.
+bool vendor_resolves(const wave& w, double rcond) {
+  return rcond >= with_scalar(w.type, []<class T>(T /*type*/) {
+           return double{limits<real_t<T>>::epsilon};
+         });
+}
+
 /// c := m^+ c, where m is r or its adjoint. Adds the residuals that rank loss leaves to rss. The
 /// host cannot know which problems are in doubt, so it queues all the steps, and they pass over the
 /// rest.
@@ -26,7 +34,7 @@ void solve_minimum_norm(wave& w, const triangle& r, bool adjoint, const matrices
   const index_t n = c.rows;
   const double rcond = cut_off(w);
   const triangle m = adjoint ? r.adjoint() : r;
-  rank_revealing_engine* const vendor = w.rank_revealer();
+  rank_revealing_engine* const vendor = vendor_resolves(w, rcond) ? w.rank_revealer() : nullptr;
   const index_t spare = vendor != nullptr ? rank_revealing_engine::spare_lines : 0;
   const matrices system = w.make(n + spare, n + c.cols, order::by_rows).row_range(0, n);
   const matrices rows = system.col_range(0, n);

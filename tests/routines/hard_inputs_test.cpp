@@ -96,6 +96,23 @@ TEST_P(hard_inputs, a_cut_off_of_zero_survives_an_exactly_zero_pivot) {
   EXPECT_LT(reference::solve_ratio(a, b, got.x[0], type), ratio_limit);
 }
 
+TEST_P(hard_inputs, a_cut_off_below_rounding_drops_what_is_smaller_still) {
+  // LAPACK's SVD changes its method past order 25.
+  for (const index_t n : {4, 40, 70}) {
+    if (!on.takes(routine::lstsq, n, n, 1)) continue;
+    for (const auto& [last, rcond] : {std::pair{0.0, 0.0}, {eps * eps, eps / 1000}}) {
+      matrix a = matrix::identity(n);
+      a(n - 1, n - 1) = last;
+      matrix x(n, 1, 1);
+      const answer got = on.solve({routine::lstsq, {a}, {x}, layout::row_major, rcond});
+      x(n - 1, 0) = 0;
+      EXPECT_EQ(got.statuses[0], status::ok);
+      EXPECT_EQ(got.ranks[0], n - 1) << "rcond " << rcond;
+      EXPECT_LT(reference::solve_ratio(matrix::identity(n), x, got.x[0], type), ratio_limit);
+    }
+  }
+}
+
 TEST_P(hard_inputs, failure_reaches_the_status) {
   const std::vector<matrix> a{{{4, 2}, {2, 10}},
                               {{1, 3}, {3, 9}},
