@@ -6,6 +6,7 @@
 
 #include "cuda/backend.hpp"
 #include "cuda/modules.hpp"
+#include "cuda/qr_relay.hpp"
 #include "cuda/schedule.hpp"
 #include "cuda/scratch.hpp"
 #include "cuda/vendor.hpp"
@@ -127,6 +128,7 @@ class engine final : public staged::engine {
   index_t pivot_bytes() const override { return sizeof(std::int64_t); }
 
   void factor_qr(batch_of each, const matrices& a, const matrices& tau) override {
+    if (suits_relay(each.type, a)) return relay_qr(*this, each, a, tau);
     const auto leading = [&](index_t i) {
       return std::tuple_cat(describe(each.type, a, i),
                             std::tuple(data_type(each.type), tau.from_problem(i).data));

@@ -1,6 +1,7 @@
-// The panel of the blocked QR on the emulated GPU, where its lanes hand rows on between strips.
+// The QR steps on the emulated GPU: the panel, whose lanes hand rows on between strips, and the
+// relay, whose groups hand on reflections.
 #include "reference/lapack.hpp"
-#include "shoal/steps/reflectors.hpp"
+#include "shoal/steps/qr_relay.hpp"
 #include "support/emulator.hpp"
 #include "support/fixture.hpp"
 
@@ -33,6 +34,39 @@ TEST(qr_panels, match_lapack_in_registers_and_in_a_workspace) {
   for (const auto order : {turn_order::forward, turn_order::reversed, turn_order::shuffled}) {
     expect_lapacks_triangle<128>(order);
     expect_lapacks_triangle<0>(order);
+  }
+}
+
+/// The emulator runs blocks one after another, so here one block takes every column.
+void expect_relay_to_match_lapack(index_t m, index_t n, turn_order order) {
+  using T = complex<double>;
+  constexpr int lanes = 64;
+  const index_t steps = std::min(m, n);
+  reference::generator random(scalar_type::c128, 5);
+  std::vector a{random.normal(m, n), random.normal(m, n)};
+  for (index_t i = 0; i < m; ++i) a[1](i, 0) = 0;
+  reference::host_batch held(scalar_type::c128, layout::col_major, a);
+  std::vector<T> tau(2 * steps);
+  std::vector<int> announced(2);
+  const qr_relay<128> step{{held.bytes().data(), sizeof(T), m, n, m * n, 1, m},
+                           {tau.data(), sizeof(T), steps, 1, steps, 1, steps},
+                           announced.data()};
+  block_scratch scratch{};
+  emulate(1, lanes, order, [&] {
+    run_step<T, emulated_machine>(emulated_block<lanes>(scratch), step, {2, n, nullptr, 0},
+                                  nullptr);
+  });
+  for (index_t p = 0; p < 2; ++p) {
+    const matrix r = held.get(p).block(0, 0, steps, n).only(part::upper);
+    EXPECT_LT((r - reference::lapack_qr(a[p]).r).norm(), 1e-14 * a[p].norm());
+    EXPECT_EQ(announced[p], steps);
+  }
+}
+
+TEST(qr_relays, match_lapack_on_tall_and_wide_matrices) {
+  for (const auto order : {turn_order::forward, turn_order::reversed, turn_order::shuffled}) {
+    expect_relay_to_match_lapack(100, 11, order);
+    expect_relay_to_match_lapack(7, 12, order);
   }
 }
 

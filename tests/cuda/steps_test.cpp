@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cuda/compiler.hpp"
+#include "cuda/qr_relay.hpp"
 #include "cuda/vendor.hpp"
 #include "shoal/check.hpp"
 #include "staged/routines.hpp"
@@ -64,6 +65,18 @@ void expect_steps_compile(scalar_type type, int architecture) {
 
 TEST(steps, compile_in_float_for_the_oldest_gpu) { expect_steps_compile(scalar_type::f32, 75); }
 TEST(steps, compile_in_complex_double) { expect_steps_compile(scalar_type::c128, 90); }
+
+TEST(steps, of_the_relay_keep_their_longest_columns_in_registers) {
+  for (const scalar_type type : {scalar_type::f32, scalar_type::c128}) {
+    matrices a{.rows = 1024, .cols = 40};
+    while (suits_relay(type, {.rows = 2 * a.rows, .cols = a.cols})) a.rows *= 2;
+    launch_log heard;
+    relay_qr(heard, {type, 1}, a, {});
+    relay_qr(heard, {type, 1}, a.row_range(0, a.rows / 2), {});
+    ASSERT_EQ(heard.kernels.size(), 2U);
+    heard.expect_in_registers(type == scalar_type::f32 ? 75 : 90);
+  }
+}
 
 TEST(vendor_declarations, agree_with_the_headers) {
   using is = blas_constants;

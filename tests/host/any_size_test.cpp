@@ -47,23 +47,41 @@ TEST_P(very_tall, problems_of_many_columns_match_lapack) {
 
 SHOAL_RUN_ON(very_tall, batched_backends());
 
-class tall_panels : public on_backend {};
-
-TEST_P(tall_panels, are_factored_on_each_size_of_group) {
-  // A whole panel, and less than a strip of the next.
-  constexpr index_t n = 37;
-  for (const index_t m : {257, 1024, 2047, 4096, 8192, 8193}) {
-    const std::vector a{random.normal(m, n), random.conditioned(m, n, n / 2, 3)};
+class staged_qr : public on_backend {
+ protected:
+  void expect_factored(index_t m, index_t n) {
+    SCOPED_TRACE(std::to_string(m) + " x " + std::to_string(n));
+    const std::vector a{random.normal(m, n), random.conditioned(m, n, std::min(m, n) / 2, 3)};
     const answer got = on.solve({routine::qr, a, {}, next_layout()});
     for (std::size_t i = 0; i < a.size(); ++i) {
       EXPECT_EQ(got.statuses[i], status::ok);
-      EXPECT_LT(reference::factor_ratio(a[i], got.x[i], got.y[i], type), ratio_limit) << m;
-      EXPECT_LT(reference::orthogonality_ratio(got.x[i], type), ratio_limit) << m;
+      EXPECT_LT(reference::factor_ratio(a[i], got.x[i], got.y[i], type), ratio_limit);
+      EXPECT_LT(reference::orthogonality_ratio(got.x[i], type), ratio_limit);
     }
   }
-}
+
+  void expect_each_height_factored() {
+    // A whole panel, and less than a strip of the next.
+    for (const index_t m : {257, 1024, 2047, 4096, 8192, 8193}) expect_factored(m, 37);
+  }
+};
+
+class tall_panels : public staged_qr {};
+
+TEST_P(tall_panels, are_factored_on_each_size_of_group) { expect_each_height_factored(); }
 
 SHOAL_RUN_ON(tall_panels, backends_on(detail::route::blocked));
+
+/// On the GPU the smaller of these go to the relay, and the larger to cuSOLVER.
+class whole_matrices : public staged_qr {};
+
+TEST_P(whole_matrices, are_factored_at_each_height) { expect_each_height_factored(); }
+
+TEST_P(whole_matrices, are_factored_with_more_columns_than_the_gpu_has_groups) {
+  for (const index_t n : {1024, 1025}) expect_factored(12, n);
+}
+
+SHOAL_RUN_ON(whole_matrices, backends_on(detail::route::vendor));
 
 /// What takes large problems where the vendor's libraries are missing.
 class one_group : public on_backend {};

@@ -61,6 +61,8 @@ struct emulated_machine {
   static bool any_in_block(bool predicate, site at) {
     return meet(collective::sync_block, 0, predicate, 0, at) != 0;
   }
+  static void release(int* place, int value) { *place = value; }
+  static int acquire(const int* place) { return *place; }
 
  private:
   static std::uint64_t meet(collective kind, unsigned mask, std::uint64_t value, int source,

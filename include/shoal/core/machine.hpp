@@ -68,6 +68,15 @@ struct cuda_machine {
     }
     __syncthreads();
   }
+  /// Whoever acquires the value that was released also sees all that came before the release.
+  static __device__ __forceinline__ void release(int* place, int value) {
+    asm volatile("st.release.gpu.b32 [%0], %1;" : : "l"(place), "r"(value) : "memory");
+  }
+  static __device__ __forceinline__ int acquire(const int* place) {
+    int value = 0;
+    asm volatile("ld.acquire.gpu.b32 %0, [%1];" : "=r"(value) : "l"(place) : "memory");
+    return value;
+  }
 };
 
 #else

@@ -157,6 +157,21 @@ struct launch_grid {
   SHOAL_FN void sync(unsigned long long* arrivals, index_t blocks) const {
     Machine::sync_grid(arrivals, blocks);
   }
+
+  /// Sets a count, after all that the group's lanes have written.
+  template <class Group>
+  SHOAL_FN void announce(const Group& g, int* count, int value) const {
+    g.sync();
+    if (g.rank() == 0) Machine::release(count, value);
+  }
+  /// Waits until at least `least` is announced, and returns what was.
+  template <class Group>
+  SHOAL_FN int await(const Group& g, const int* count, int least) const {
+    static_assert(Group::size > warp_size, "shoal: only a block's broadcast is a barrier");
+    int seen = 0;
+    while (g.rank() == 0 && seen < least) seen = Machine::acquire(count);
+    return g.broadcast(seen, 0);
+  }
 };
 
 template <class T, class Machine = cuda_machine, class Group, class Step>
