@@ -118,6 +118,16 @@ TEST_P(regression, takes_tens_of_thousands_of_narrow_problems) {
   }
 }
 
+TEST_P(regression, takes_a_crowd_of_responses_whose_rows_fill_wide_words) {
+  // On the GPU a lane then reads whole blocks in such words, and the last rows one by one.
+  const int count = on.on == fitter::place::gpu ? 32800 : 9;
+  for (const bool by_columns : {false, true}) {
+    fit_request asked{.tables = {}, .as = arranged::shared, .by_columns = by_columns};
+    for (int g = 0; g < count; ++g) asked.tables.push_back(make(28, 3, 0.05, by_columns));
+    expect_textbook(asked);
+  }
+}
+
 TEST_P(regression, merges_a_long_group_over_two_levels) {
   expect_textbook({{make(30), make(66 * 1024 + 5), make(20)}, arranged::groups});
 }

@@ -1,6 +1,8 @@
 // The running regression inside a kernel, and the distribution behind its p-values.
 #include <cmath>
+#include <numeric>
 
+#include "shoal/ops/regression_rows.hpp"
 #include "shoal/shoal.hpp"
 #include "support/regression.hpp"
 
@@ -98,6 +100,33 @@ TEST(running_regression, fits_in_the_workspace_of_a_block) {
   block_scratch scratch;
   expect_running_fit(
       64, 64, [&] { return emulated_block<64>(scratch); }, 3, workspace{});
+}
+
+TEST(word_rows, give_a_lone_lane_the_bits_of_plain_rows_at_every_alignment) {
+  using namespace detail;
+  constexpr index_t m = 21;
+  alignas(16) std::array<float, 160> numbers{};
+  for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = std::sin(static_cast<float>(i * i));
+  std::array<float, 64> weights{};
+  std::iota(weights.begin(), weights.end(), 0.0F);
+  const auto factor_of = [](const auto& rows) {
+    const mesh<thread, 1> alone(thread{});
+    in_registers space;
+    auto factor = make_regression_factor<float>(alone, fixed<3>{}, space);
+    factor.add(alone, m, rows, space);
+    return std::array{factor.scaled.r(1, 2), factor.scaled.c(2, 0), factor.scaled.rss[0]};
+  };
+  int in_words = 0;
+  for (const auto& [row_stride, col_stride] : {std::pair(2, 1), {1, 28}, {1, 29}}) {
+    for (index_t shifts = 0; shifts < 64; ++shifts) {
+      const strided<const float> y{&numbers[64 + shifts % 4]};
+      const table_rows<float> rows{{}, &numbers[shifts / 4 % 4], row_stride, col_stride,
+                                   y,  {weights.data(), 2},      true,       shifts / 16};
+      in_words += word_rows<float>{rows}.starts_word(0) ? 1 : 0;
+      EXPECT_EQ(factor_of(word_rows<float>{rows}), factor_of(rows)) << shifts;
+    }
+  }
+  EXPECT_EQ(in_words, 8);
 }
 
 TEST(running_regression, finds_dependent_columns_after_a_million_rows_in_sequence) {

@@ -114,12 +114,14 @@ struct regression_factor {
     using row_type = block_row<decltype(a), decltype(b)>;
     SHOAL_ROLLED
     for (index_t first = 0; mesh.group.vote(first < count); first += Most) {
-      const int left = rows_left<Most>(first, count);
-      SHOAL_UNROLL
-      for (int r = 0; r < a.row_slots(); ++r) {
-        const index_t i = first + mesh.p + index_t{r} * Mesh::height;
-        weights[r] = source.read(i, mesh.row(r) < left, row_type{a, b, r});
-      }
+      const auto read = [&](const auto& from, index_t start, int left) SHOAL_INLINE_LAMBDA {
+        SHOAL_UNROLL
+        for (int r = 0; r < a.row_slots(); ++r) {
+          const index_t i = start + mesh.p + index_t{r} * Mesh::height;
+          weights[r] = from.read(i, mesh.row(r) < left, row_type{a, b, r});
+        }
+      };
+      read_block<Most>(mesh, source, first, rows_left<Most>(first, count), read);
       I kept(0);
       SHOAL_UNROLL
       for (int r = 0; r < a.row_slots(); ++r) kept += source.settle(row_type{a, b, r}, weights[r]);
@@ -162,6 +164,19 @@ struct regression_factor {
   }
 
  private:
+  /// A lone lane reads consecutive rows, so a source such as `word_rows` can give it a full block
+  /// in wide words. The lanes that have rows decide together, or the warp would load in both ways.
+  template <index_t Most, class Source, class Read>
+  static SHOAL_FN void read_block([[maybe_unused]] const Mesh& mesh, const Source& source,
+                                  index_t first, int left, Read read) {
+    if constexpr (Mesh::height == 1 && is_bounded<N> && requires { source.from_word(0); }) {
+      const bool wide = left == Most && source.starts_word(first);
+      if (!mesh.group.vote(left > 0 && !wide) && wide)
+        return read(source.from_word(first), 0, Most);
+    }
+    read(source, first, left);
+  }
+
   template <class Block>
   static SHOAL_FN T size_of(const Block& block, int c) {
     return sum_slots<T, column<T, Mesh, typename Block::rows_type>>(

@@ -70,6 +70,45 @@ struct table_rows : weighted_rows {
   }
 };
 
+/// A table that can show the compiler where its rows start on a wide word, so that it joins loads.
+template <class Held>
+struct word_rows : table_rows<Held> {
+  static constexpr index_t word_bytes = 16;
+  static constexpr index_t word_entries = word_bytes / sizeof(Held);
+
+  /// Whether row i does so in y and in x, or in each column of an x that lies by columns.
+  SHOAL_FN bool starts_word(index_t i) const {
+    const table_rows<Held> t = moved_to(i);
+    const index_t addresses = reinterpret_cast<index_t>(t.x) | reinterpret_cast<index_t>(t.y.data);
+    return t.order == nullptr && addresses % word_bytes == 0 &&
+           (t.row_stride != 1 || t.col_stride % word_entries == 0);
+  }
+
+  /// The rows from such a one on. The masks clear only bits that are zero.
+  SHOAL_FN table_rows<Held> from_word(index_t i) const {
+    const auto masked = [](const Held* data) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      return reinterpret_cast<const Held*>(reinterpret_cast<index_t>(data) & -word_bytes);
+    };
+    table_rows<Held> t = moved_to(i);
+    t.x = masked(t.x);
+    t.y.data = masked(t.y.data);
+    if (t.row_stride == 1) t.col_stride &= -word_entries;
+    return t;
+  }
+
+ private:
+  SHOAL_FN table_rows<Held> moved_to(index_t i) const {
+    table_rows<Held> t = *this;
+    const index_t at = t.first + i;
+    t.first = 0;
+    t.x += at * t.row_stride;
+    t.y.data += at * t.y.step;
+    if (t.weights.data != nullptr) t.weights.data += at * t.weights.step;
+    return t;
+  }
+};
+
 /// A coefficient as it enters a prediction: that of a dependent column, NaN, as 0.
 template <class T>
 SHOAL_FN T in_prediction(T coefficient) {

@@ -11,8 +11,8 @@ namespace shoal::detail {
 /// One problem's column of an operand that may be absent.
 template <class T>
 SHOAL_FN strided<T> column_of(const operand& o, index_t problem) {
-  if (o.data == nullptr) return {};
-  return {static_cast<T*>(o.data) + problem * o.batch_stride, o.row_stride};
+  T* const data = static_cast<T*>(o.data);
+  return {data == nullptr ? data : data + problem * o.batch_stride, o.row_stride};
 }
 
 /// Groups are parts of one table, whose operands have no batch stride.
@@ -48,7 +48,7 @@ struct regression_data {
   template <class T, class Mesh, class Factor, class Space>
   SHOAL_FN void gather(const Mesh& mesh, Factor& factor, segment_name s, row_range range,
                        Space space) const {
-    const table_rows<T> source = table<T>(s.problem, range.first);
+    const word_rows<T> source{table<T>(s.problem, range.first)};
     const bool replayed =
         recordings != nullptr &&
         recording(factor, s.number).replay(mesh, factor, range.count, source, space);
