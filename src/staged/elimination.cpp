@@ -95,15 +95,16 @@ void factor_cholesky(wave& w, const matrices& a) {
 }
 
 matrices factor_lu(wave& w, const matrices& a) {
-  const matrices pivots = w.make_zeros(sizeof(int), a.rows, 1);
-  if (w.by_vendor) {
-    const matrices theirs = w.make_zeros(w.on.pivot_bytes(), a.rows, 1);
-    w.on.factor_lu(w.each(), a, theirs, w.notes.broke_down);
-    w.run_untyped(copy_indices{theirs, pivots, 1});
-    w.run_widened(check_diagonal{a.row_range(0, a.cols), false, w.notes});
-  } else {
-    lu_blocked(w, a, pivots, 0, a.cols);
+  const index_t bytes = w.by_vendor ? w.on.pivot_bytes() : bytes_of(scalar_type::i32);
+  const matrices found = w.make_zeros(bytes, a.rows, 1);
+  if (!w.by_vendor) {
+    lu_blocked(w, a, found, 0, a.cols);
+    return found;
   }
+  const matrices pivots = w.make_unset(sizeof(int), a.rows, 1);
+  w.on.factor_lu(w.each(), a, found, w.notes.broke_down);
+  w.run_untyped(copy_indices{found, pivots, 1});
+  w.run_widened(check_diagonal{a.row_range(0, a.cols), false, w.notes});
   return pivots;
 }
 

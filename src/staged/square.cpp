@@ -132,7 +132,7 @@ void run_square(wave& w) {
   const bool solves = what != routine::cholesky && what != routine::lu_factor;
   matrices source_rows;
   if (solves && f.pivots.rows > 0) {
-    source_rows = owner.make_zeros(sizeof(int), n, 1);
+    source_rows = owner.make_unset(sizeof(int), n, 1);
     owner.run_untyped(trace_rows{f.pivots, source_rows, owner.notes});
   }
   if (shared) w.run_untyped(share_notes{owner.notes, w.notes});

@@ -53,7 +53,7 @@ wave::wave(engine& engine_used, const job& work, index_t first, index_t problems
       reinterpret_cast<status*>(list(0)), list(1), list(2), list(3), list(4), breakdown_of(work)};
 }
 
-matrices wave::allocate(index_t element_bytes, index_t rows, index_t cols, order layout) {
+matrices wave::make_unset(index_t element_bytes, index_t rows, index_t cols, order layout) {
   const bool by_rows = layout == order::by_rows;
   const index_t line = by_rows ? cols : rows;
   // Long lines start on 16 bytes, as the fastest products need.
@@ -68,11 +68,11 @@ matrices wave::allocate(index_t element_bytes, index_t rows, index_t cols, order
 }
 
 matrices wave::make(index_t rows, index_t cols, order layout) {
-  return allocate(bytes_of(type), rows, cols, layout);
+  return make_unset(bytes_of(type), rows, cols, layout);
 }
 
 matrices wave::make_zeros(index_t element_bytes, index_t rows, index_t cols, order layout) {
-  const matrices made = allocate(element_bytes, rows, cols, layout);
+  const matrices made = make_unset(element_bytes, rows, cols, layout);
   on.clear(made.data, made.batch_stride * element_bytes * count);
   return made;
 }
@@ -98,7 +98,7 @@ exponents wave::measure(const matrices& m, bool whole_matrix) {
 }
 
 matrices wave::column_sums(sum_columns work) {
-  work.sums = allocate(sizeof(double), 1, work.from.cols, order::by_rows);
+  work.sums = make_unset(sizeof(double), 1, work.from.cols, order::by_rows);
   run_widened(work);
   return work.sums;
 }

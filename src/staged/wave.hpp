@@ -17,6 +17,8 @@ class wave {
 
   /// Memory that lasts as long as the wave.
   matrices make(index_t rows, index_t cols, order layout = order::by_cols);
+  matrices make_unset(index_t element_bytes, index_t rows, index_t cols,
+                      order layout = order::by_cols);
   matrices make_zeros(index_t element_bytes, index_t rows, index_t cols,
                       order layout = order::by_cols);
   /// One zero for each problem.
@@ -86,8 +88,6 @@ class wave {
   ledger notes{};
 
  private:
-  matrices allocate(index_t element_bytes, index_t rows, index_t cols, order layout);
-
   std::vector<std::shared_ptr<void>> memory_;
 };
 
