@@ -109,8 +109,9 @@ std::string kernel_spec::source() const {
     parameters = "const __grid_constant__ " + std::string(kernel) + given +
                  (given.empty() ? "" : ">") + " args, const step_launch launch";
   }
-  std::string out = "#include \"shoal/kernels/drivers.hpp\"\n#include \"shoal/" +
-                    std::string(header) + ".hpp\"\n";
+  std::string out = stays_rolled ? "#define SHOAL_STAYS_ROLLED\n" : "";
+  out += "#include \"shoal/kernels/drivers.hpp\"\n#include \"shoal/" + std::string(header) +
+         ".hpp\"\n";
   out += "using namespace shoal;\nusing namespace shoal::detail;\n";
   out += "extern \"C\" __global__ void __launch_bounds__(" + std::to_string(threads) + ", " +
          std::to_string(min_blocks) + ")\n" + entry_name() + "(" + parameters + ") {\n";
@@ -180,6 +181,8 @@ kernel_spec register_kernel(const job& work, const plan& p) {
 }
 
 kernel_spec workspace_kernel(const job& work, const plan& p) {
+  // Its loops are short, and unrolled it would take longer to compile than the kernel before it.
+  const bool is_small_fit = work.is_tall_lstsq() && work.args.n <= 8 && work.args.m <= 64;
   return {.how = kernel_spec::driver::workspace,
           .kernel = kernel_name(work, false),
           .type = work.type,
@@ -188,7 +191,8 @@ kernel_spec workspace_kernel(const job& work, const plan& p) {
           .threads = p.threads,
           .sizes = {work.is_tall_lstsq() ? streamed_rows(work) : extent_spec{}},
           .form = form_of(work, p),
-          .header = header_of(work)};
+          .header = header_of(work),
+          .stays_rolled = is_small_fit};
 }
 
 kernel_spec merge_kernel(const job& work) {

@@ -37,6 +37,7 @@ struct kernel_spec {
   std::array<layout_spec, 4> layouts{};  ///< a, b, x and y.
   std::string_view form = {};            ///< A struct within `kernel`, such as "::estimating".
   std::string_view header = "kernels/square";  ///< The file of `kernel`.
+  bool stays_rolled = false;                   ///< See SHOAL_STAYS_ROLLED.
 
   auto operator<=>(const kernel_spec&) const = default;
 

@@ -11,10 +11,15 @@
 #define SHOAL_FN inline
 #endif
 
-// SHOAL_UNROLL unrolls a loop over register slots, and leaves a loop with run-time bounds alone.
+// SHOAL_UNROLL unrolls a loop over register slots whole, and one with run-time bounds in part. A
+// kernel that works in a workspace may define SHOAL_STAYS_ROLLED, to compile in half the time.
 #if defined(__CUDA_ARCH__)
-#define SHOAL_UNROLL _Pragma("unroll")
 #define SHOAL_ROLLED _Pragma("unroll 1")
+#if defined(SHOAL_STAYS_ROLLED)
+#define SHOAL_UNROLL SHOAL_ROLLED
+#else
+#define SHOAL_UNROLL _Pragma("unroll")
+#endif
 #define SHOAL_INLINE_LAMBDA __attribute__((always_inline))
 #else
 #define SHOAL_UNROLL
