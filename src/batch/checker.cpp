@@ -8,6 +8,8 @@
 namespace shoal::detail {
 namespace {
 
+constexpr std::size_t usual_arguments = 6;
+
 std::string sizes(index_t count, index_t rows, index_t cols) {
   return "a batch of " + std::to_string(count) + ", each " + std::to_string(rows) + " x " +
          std::to_string(cols);
@@ -122,8 +124,9 @@ void checker::add(std::string_view label, const any_batch& v, scalar_type type, 
   }
   const auto memory = region::of(v, bytes_of(type));
   if (!memory) refuse(label, "is " + with_strides(v), "offsets that fit an address space");
-  seen_.at(seen_count_) = {label, v, *memory};
-  check_pointer(seen_.at(seen_count_++));
+  seen_.reserve(usual_arguments);
+  seen_.push_back({label, v, *memory});
+  check_pointer(seen_.back());
 }
 
 void checker::check_pointer(const argument& arg) const {
@@ -142,12 +145,12 @@ void checker::check_pointer(const argument& arg) const {
 
 void checker::check_reach() const {
   if (where_.on_gpu() && !where_.prepares_only()) {
-    std::array<const void*, most_arguments> addresses{};
-    for (std::size_t i = 0; i < seen_count_; ++i)
-      addresses.at(i) = seen_.at(i).memory.empty() ? nullptr : seen_.at(i).view.data;
-    if (const std::size_t stray =
-            cuda::first_unreachable(std::span(addresses).first(seen_count_), where_.device());
-        stray < seen_count_) {
+    std::vector<const void*> addresses;
+    addresses.reserve(seen_.size());
+    for (const argument& arg : seen_)
+      addresses.push_back(arg.memory.empty() ? nullptr : arg.view.data);
+    if (const std::size_t stray = cuda::first_unreachable(addresses, where_.device());
+        stray < seen_.size()) {
       refuse(seen_.at(stray).label, "is host memory or another GPU's",
              "memory that the stream's GPU can reach");
     }
@@ -160,12 +163,12 @@ void checker::submit(const job_operands& operands) const {
 }
 
 void checker::check_last_is_apart(std::string_view in_place) const {
-  const argument& result = seen_.at(seen_count_ - 1);
+  const argument& result = seen_.back();
   if (result.memory.empty() || result.view.data == nullptr) return;
   if (result.memory.may_repeat()) {
     refuse(result.label, "is " + with_strides(result.view), "a separate address for each result");
   }
-  for (const argument& other : std::span(seen_).first(seen_count_ - 1)) {
+  for (const argument& other : std::span(seen_).first(seen_.size() - 1)) {
     if (other.view.data == nullptr || !result.memory.may_meet(other.memory)) continue;
     if (other.label != in_place) {
       refuse(result.label, "overlaps " + std::string(other.label), "separate memory");

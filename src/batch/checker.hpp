@@ -2,10 +2,10 @@
 // expected.
 #pragma once
 
-#include <array>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "batch/job.hpp"
 #include "batch/region.hpp"
@@ -64,8 +64,6 @@ class checker {
                            const std::string& expected) const;
 
  private:
-  static constexpr std::size_t most_arguments = 21;
-
   struct argument {
     std::string_view label;
     any_batch view;
@@ -80,8 +78,7 @@ class checker {
   std::string_view name_;
   std::string_view host_words_ = "host memory for shoal::cpu";
   any_batch leading_;
-  std::array<argument, most_arguments> seen_;
-  std::size_t seen_count_ = 0;
+  std::vector<argument> seen_;
 };
 
 }  // namespace shoal::detail
