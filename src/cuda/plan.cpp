@@ -79,6 +79,17 @@ bool fits(const job& work, const plan& p, int registers) {
          (!whole_matrix || step_slots * col_slots * bytes_of(work.type) <= most_summed_bytes);
 }
 
+/// Whether LU unrolls to so many multiply-adds that the next mesh both runs and compiles faster, by
+/// timings on Hopper. Meshes wider than 2 have not been timed that way.
+bool unrolls_too_far(const job& work, mesh_size mesh) {
+  if (!work.factors_by_lu() || mesh.width > 2) return false;
+  const index_t steps = ceil_div(work.args.n, mesh.width);
+  const index_t sides = ceil_div(std::min(work.args.k, register_chunk_width), mesh.width);
+  const index_t updates = ceil_div(work.args.m, mesh.height) * (steps * steps / 2 + steps * sides);
+  const scalar_type real = real_type(work.type);
+  return updates * (work.type == real ? 1 : 4) > (real == scalar_type::f32 ? 3000 : 1800);
+}
+
 /// A thread for the smallest problems. Others get a team for each pair of columns, and more lanes
 /// in a team while its columns are long.
 std::optional<plan> tournament_plan(const job& work) {
@@ -97,7 +108,7 @@ std::optional<plan> default_plan(const job& work, int most_slots) {
   if ((work.is_square() && !work.is_indefinite()) || work.is_tall_lstsq()) meshes = triangle_meshes;
   if (work.factors_by_lu()) meshes = pivoting_meshes;
   for (const mesh_size mesh : meshes) {
-    if (work.args.m > mesh.rows) continue;
+    if (work.args.m > mesh.rows || unrolls_too_far(work, mesh)) continue;
     int slots = 0;
     if (work.is_tall_lstsq()) {
       const index_t needed = ceil_div(work.args.m, mesh.height);
@@ -108,6 +119,13 @@ std::optional<plan> default_plan(const job& work, int most_slots) {
     if (const plan p = plan_on(work, mesh, slots); fits(work, p, mesh.registers)) return p;
   }
   return std::nullopt;
+}
+
+/// Only latency counts for a lone problem, and one thread waits for no shuffles. LU gains nothing,
+/// because there a thread must pick each pivot's row out of its registers.
+bool is_quickest_in_one_thread(const job& work) {
+  return work.what == routine::solve_spd && work.args.problems == 1 && work.args.n <= 8 &&
+         work.args.k == 1 && work.type == real_type(work.type);
 }
 
 bool can_mirror(const job& work) {
@@ -165,6 +183,7 @@ std::optional<plan> register_plan(const job& work, int architecture) {
   if (work.args.m == 0 || work.args.n == 0 || held > largest_held_side) return std::nullopt;
 
   if (work.is_spectral()) return tournament_plan(work);
+  if (is_quickest_in_one_thread(work)) return plan{.lanes = 1, .height = 1, .threads = warp_size};
 
   const tuning_row* tuned = nearest_tuning_row(work, architecture);
   std::optional<plan> p;

@@ -39,7 +39,7 @@ bool is_col_major(const job& work);
 /// About how many registers a plan's tiles take in each lane.
 int tile_registers(const job& work, const plan& p);
 
-/// The tuned plan, else a default, or nothing when the job does not fit in registers.
+/// The tuned plan if one applies, else a default; nothing when the job does not fit in registers.
 std::optional<plan> register_plan(const job& work, int architecture);
 
 /// Every mesh and block height that could hold the job, for the tuner to try.

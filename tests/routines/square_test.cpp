@@ -71,6 +71,21 @@ TEST_P(square, solve_spd_is_backward_stable_even_when_ill_conditioned) {
   });
 }
 
+TEST_P(square, a_lone_small_spd_system_is_solved_or_reported) {
+  // On the GPU it takes one thread, where a batch of its size takes several lanes.
+  for (const index_t n : {3, 6, 8}) {
+    if (!on.takes(routine::solve_spd, n, n, 1)) continue;
+    const layout order = on.layout_for(next_layout());
+    std::vector a{random.spd(n, 1 / std::sqrt(eps))};
+    const std::vector b{random.normal(n, 1)};
+    expect_solved(a, b, on.solve({routine::solve_spd, only(part::lower, a), b, order}));
+    a[0](n - 1, n - 1) = -1;
+    const answer got = on.solve({routine::solve_spd, a, b, order});
+    EXPECT_EQ(got.statuses[0], status::not_positive_definite);
+    EXPECT_TRUE(got.x[0].all_nan());
+  }
+}
+
 TEST_P(square, cholesky_solve_uses_a_kept_factor) {
   for_each_size(routine::cholesky_solve, [&](index_t n, index_t k, layout order) {
     const auto a = several([&] { return random.spd(n); });
