@@ -84,9 +84,13 @@ bool fits(const job& work, const plan& p, int registers) {
 bool unrolls_too_far(const job& work, mesh_size mesh) {
   if (!work.factors_by_lu() || mesh.width > 2) return false;
   const index_t steps = ceil_div(work.args.n, mesh.width);
-  const index_t sides = ceil_div(std::min(work.args.k, register_chunk_width), mesh.width);
-  const index_t updates = ceil_div(work.args.m, mesh.height) * (steps * steps / 2 + steps * sides);
   const scalar_type real = real_type(work.type);
+  // A condition estimate has four substitutions, with a select beside each multiply-add. Complex
+  // ones would compile faster on the next mesh too, but run up to 60% slower there.
+  const bool estimates = work.what == routine::solve && work.args.estimates && work.type == real;
+  const index_t sides =
+      ceil_div(std::min(work.args.k, register_chunk_width), mesh.width) + (estimates ? 8 : 0);
+  const index_t updates = ceil_div(work.args.m, mesh.height) * (steps * steps / 2 + steps * sides);
   return updates * (work.type == real ? 1 : 4) > (real == scalar_type::f32 ? 3000 : 1800);
 }
 

@@ -21,6 +21,10 @@ struct pivot {
 
 enum class part { all, lower, upper };
 
+/// Whether the bounds of the loops in a step depend on its pivot. Around loops that do, `#pragma
+/// unroll` gives up. Templates then unroll the steps, which takes twice as long to compile.
+enum class step_loops { vary, stay };
+
 template <class Group, int P>
 class mesh {
  public:
@@ -55,13 +59,16 @@ class mesh {
     return group.template broadcast<P>(value, source);
   }
   /// Passes `get(s)` of lane (source, q) to `use(s, value)`, for s in [first, last).
-  template <class Get, class Use>
+  template <step_loops Loops, class Get, class Use>
   SHOAL_FN void each_from_row(int source, int first, int last, Get get, Use use) const {
     if constexpr (P > warp_size) {
+      static_assert(Loops == step_loops::vary);
       group.template spread<1>(first, last, source, get, use);
     } else {
       SHOAL_UNROLL
-      for (int s = first; s < last; ++s) use(s, from_row(get(s), source));
+      for (int s = Loops == step_loops::stay ? 0 : first; s < last; ++s) {
+        if (s >= first) use(s, from_row(get(s), source));
+      }
     }
   }
   /// The value of the lane that owns k.
@@ -138,7 +145,6 @@ SHOAL_FN void for_each_owner(int slot, int count, Step& step) {
   }
 }
 
-/// Unrolled by templates, because `#pragma unroll` gives up on a loop around triangular loops.
 template <direction Direction, class Mesh, int First, int Last, class Step>
 SHOAL_FN void for_each_slot_unrolled(int count, Step& step) {
   constexpr int middle = (First + Last) / 2;
@@ -155,16 +161,24 @@ SHOAL_FN void for_each_slot_unrolled(int count, Step& step) {
 
 /// Calls `step(pivot)` for k = 0..n-1, or in reverse. On the GPU the loop over slots is unrolled
 /// when n is bounded; the loop over the Q lanes that own them stays rolled, to keep kernels small.
-template <direction Direction, class Mesh, class N, class Step>
+template <direction Direction, step_loops Loops = step_loops::vary, class Mesh, class N, class Step>
 SHOAL_FN void for_each_pivot(const Mesh& /*mesh*/, N n, Step step) {
   const int count = static_cast<int>(index_t(n));
+  constexpr bool forward = Direction == direction::forward;
   if constexpr (on_device && is_bounded<N>) {
-    for_each_slot_unrolled<Direction, Mesh, 0, ceil_div(capacity_of<N>, Mesh::width)>(count, step);
+    constexpr int slots = ceil_div(capacity_of<N>, Mesh::width);
+    if constexpr (Loops == step_loops::vary) {
+      for_each_slot_unrolled<Direction, Mesh, 0, slots>(count, step);
+    } else {
+      SHOAL_UNROLL
+      for (int s = 0; s < slots; ++s) {
+        for_each_owner<Direction, Mesh>(forward ? s : slots - 1 - s, count, step);
+      }
+    }
   } else {
     const int slots = static_cast<int>(ceil_div(count, Mesh::width));
     for (int s = 0; s < slots; ++s) {
-      for_each_owner<Direction, Mesh>(Direction == direction::forward ? s : slots - 1 - s, count,
-                                      step);
+      for_each_owner<Direction, Mesh>(forward ? s : slots - 1 - s, count, step);
     }
   }
 }

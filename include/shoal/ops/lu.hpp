@@ -24,7 +24,7 @@ SHOAL_FN auto factor_lu(const Mesh& mesh, A& a, B& b, Order& order, Space space)
   // An entry that overflows spreads down its column, and so reaches a pivot.
   finite_probe<T> pivots;
 
-  for_each_pivot<direction::forward>(mesh, a.cols(), [&](const pivot& k) SHOAL_INLINE_LAMBDA {
+  const auto step = [&](const pivot& k) SHOAL_INLINE_LAMBDA {
     mesh.share_column(a, k, 0, a.row_slots(), l);
     const labelled_row row = order.choose(k, l);
     const T diagonal = order.read(row, [&](int r) { return l[r]; });
@@ -52,7 +52,8 @@ SHOAL_FN auto factor_lu(const Mesh& mesh, A& a, B& b, Order& order, Space space)
       update(a, c, select(holds_l, T(0), u));
     });
     order.read_all(row, b, 0, [&](int c, T u) SHOAL_INLINE_LAMBDA { update(b, c, u); });
-  });
+  };
+  for_each_pivot<direction::forward, Order::loops>(mesh, a.cols(), step);
   result.not_finite = pivots.tripped();
   return result;
 }

@@ -34,6 +34,10 @@ class row_order {
   static constexpr int span = same<I, int> ? 1 << 30 : 1 << 22;
 
  public:
+  /// Of `read_all`. In registers it counts from column 0, and the compiler drops what is not used.
+  static constexpr step_loops loops =
+      on_device && labels_type::bounded && P <= warp_size ? step_loops::stay : step_loops::vary;
+
   template <class Space>
   SHOAL_FN row_order(const Mesh& mesh, Rows rows, Space& space)
       : mesh_(mesh),
@@ -106,7 +110,7 @@ class row_order {
     const auto entry = [&](int c) SHOAL_INLINE_LAMBDA {
       return pick(row, [&](int r) { return t(r, c); });
     };
-    mesh_.each_from_row(row.lane, first, t.col_slots(), entry, use);
+    mesh_.template each_from_row<loops>(row.lane, first, t.col_slots(), entry, use);
   }
 
  private:

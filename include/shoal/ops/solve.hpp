@@ -81,7 +81,7 @@ class labelled_triangles {
   template <part Triangle, direction Way, class Space, class Step>
   SHOAL_FN void sweep(Space space, Step step) const {
     auto column = make_column<T>(mesh_, lu_.rows(), space);
-    for_each_pivot<Way>(mesh_, lu_.cols(), [&](const pivot& k) SHOAL_INLINE_LAMBDA {
+    for_each_pivot<Way, Order::loops>(mesh_, lu_.cols(), [&](const pivot& k) SHOAL_INLINE_LAMBDA {
       const labelled_row row = order_.at(k);
       mesh_.share_column(lu_, k, 0, lu_.row_slots(), column);
       T diagonal(1);
