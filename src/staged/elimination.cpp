@@ -95,12 +95,12 @@ void factor_cholesky(wave& w, const matrices& a) {
 }
 
 matrices factor_lu(wave& w, const matrices& a) {
-  const index_t bytes = w.by_vendor ? w.on.pivot_bytes() : bytes_of(scalar_type::i32);
-  const matrices found = w.make_zeros(bytes, a.rows, 1);
   if (!w.by_vendor) {
-    lu_blocked(w, a, found, 0, a.cols);
-    return found;
+    const matrices pivots = w.make_zeros(sizeof(int), a.rows, 1);
+    lu_blocked(w, a, pivots, 0, a.cols);
+    return pivots;
   }
+  const matrices found = w.make_zeros(w.on.pivot_bytes(), a.rows, 1);
   const matrices pivots = w.make_unset(sizeof(int), a.rows, 1);
   w.on.factor_lu(w.each(), a, found, w.notes.broke_down);
   w.run_untyped(copy_indices{found, pivots, 1});

@@ -20,15 +20,23 @@ struct factored_lu_solver : triangular_solver<part::upper> {
   }
 };
 
-/// The row of b that the interchanges bring to `row`, or -1 if one of them is out of range.
-template <class Pivots>
+/// The row of b that the interchanges bring to `row`, or -1 if one of them is out of range. The
+/// loads of `Together` interchanges are under way at once.
+template <int Together = 1, class Pivots>
 SHOAL_FN int row_before_interchanges(const Pivots& pivots, int row) {
   bool valid = true;
   SHOAL_ROLLED
-  for (int k = static_cast<int>(index_t(pivots.rows())) - 1; k >= 0; --k) {
-    const int other = pivots(k);
-    valid = valid && other >= 0 && other < pivots.rows();
-    row = row == k ? other : row == other ? k : row;
+  for (int last = static_cast<int>(index_t(pivots.rows())) - 1; last >= 0; last -= Together) {
+    int others[Together];
+    SHOAL_UNROLL
+    for (int e = 0; e < Together; ++e) others[e] = pivots(greater(last - e, 0));
+    SHOAL_UNROLL
+    for (int e = 0; e < Together; ++e) {
+      const int k = last - e;
+      const int other = others[e];
+      valid = valid && other >= 0 && other < pivots.rows();
+      if (k >= 0) row = row == k ? other : row == other ? k : row;
+    }
   }
   return valid ? row : -1;
 }

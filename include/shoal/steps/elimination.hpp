@@ -96,7 +96,8 @@ struct trace_rows {
   template <class T, class Group>
   SHOAL_FN void run(const Group& g, const task& t) const {
     share_part(g, t, pivots.rows, [&](index_t i) {
-      const int source = row_before_interchanges(pivots.of<int>(t.problem), static_cast<int>(i));
+      const int source =
+          row_before_interchanges<16>(pivots.of<int>(t.problem), static_cast<int>(i));
       if (source < 0) notes.given[t.problem] = status::invalid_argument;
       sources.of<int>(t.problem)(i) = greater(source, 0);
     });
