@@ -24,7 +24,7 @@ struct qr_relay {
     for (index_t item = grid.rank; item < problems * a.cols; item += grid.size) {
       const index_t problem = item % problems;
       const int j = static_cast<int>(item / problems);
-      const auto place = column_at<T>(problem, j);
+      const auto place = columns_of<T, MostRows, 1>(a, problem, j);
       in_registers space;
       auto own = make_tile<T>(mesh, place.rows(), place.cols(), space);
       load(mesh, place, own);
@@ -41,18 +41,12 @@ struct qr_relay {
   }
 
  private:
-  template <class T>
-  SHOAL_FN auto column_at(index_t problem, index_t j) const {
-    return view(static_cast<T*>(a.from_problem(problem).data) + j * a.col_stride,
-                at_most<MostRows>{a.rows}, fixed<1>{}, strides(fixed<1>{}, fixed<0>{}));
-  }
-
   template <class Mesh, class Tile, class T = typename Tile::value_type>
   SHOAL_FN void apply_reflection(const Mesh& mesh, index_t problem, int k, Tile& own) const {
     const T weight = conj(tau.of<T>(problem)(k));
     in_registers space;
     auto v = make_tile<T>(mesh, own.rows(), own.cols(), space);
-    load(mesh, column_at<T>(problem, k), v);
+    load(mesh, columns_of<T, MostRows, 1>(a, problem, k), v);
     T dot(0);
     for_each_slot(v, [&](int r, int c) {
       if (mesh.row(r) <= k) v(r, c) = T(mesh.row(r) == k ? 1 : 0);

@@ -18,6 +18,17 @@ struct lapack_reflection {
         tail_scale(h.weight == T(0) ? T(0) : divide(T(1), h.head)) {}
 };
 
+/// Up to `Most` columns from `first` on, of a matrix that lies by columns. MostRows is 0 or a
+/// bound.
+template <class T, index_t MostRows, index_t Most>
+SHOAL_FN auto columns_of(const matrices& a, index_t problem, index_t first) {
+  using Rows = choose_t<(MostRows > 0), at_most<MostRows>, index_t>;
+  using Cols = choose_t<Most == 1, fixed<1>, at_most<Most>>;
+  const matrices part = a.col_range(first, lesser(Most, a.cols - first));
+  return view(static_cast<T*>(part.from_problem(problem).data), make_extent<Rows>(part.rows),
+              make_extent<Cols>(part.cols), strides(fixed<1>{}, part.col_stride));
+}
+
 /// Factors a panel a strip of columns at a time. The strip stays with the group, in registers if it
 /// is given a bound on the rows, while the later columns pass through its reflections.
 template <index_t MostRows = 0>
@@ -58,25 +69,16 @@ struct qr_panel {
   /// In one lane. Past half of this, a strip is half as wide.
   static constexpr index_t most_column_bytes = 128;
 
-  /// Up to `Most` columns from `first` on.
-  template <class T, index_t Most>
-  SHOAL_FN auto columns_at(index_t problem, index_t first) const {
-    using Rows = choose_t<(MostRows > 0), at_most<MostRows>, index_t>;
-    const matrices part = a.col_range(first, lesser(Most, a.cols - first));
-    return view(static_cast<T*>(part.from_problem(problem).data), make_extent<Rows>(part.rows),
-                at_most<Most>{part.cols}, strides(fixed<1>{}, part.col_stride));
-  }
-
   template <class T, index_t Held, class Mesh, class Space>
   SHOAL_FN void factor_strip(const Mesh& mesh, index_t problem, Space space) const {
-    const auto own = columns_at<T, Held>(problem, 0);
+    const auto own = columns_of<T, MostRows, Held>(a, problem, 0);
     auto strip = make_tile<T>(mesh, own.rows(), own.cols(), space);
     load(mesh, own, strip);
     const householder_qr factor(mesh, strip, space);
 
     SHOAL_ROLLED
     for (index_t first = Held; first < a.cols; first += Held / 4) {
-      const auto later = columns_at<T, Held / 4>(problem, first);
+      const auto later = columns_of<T, MostRows, Held / 4>(a, problem, first);
       Space rest = space;
       auto passing = make_tile<T>(mesh, later.rows(), later.cols(), rest);
       load(mesh, later, passing);
