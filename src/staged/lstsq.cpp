@@ -10,8 +10,6 @@ namespace {
 /// A stack of factors this short is left to one group.
 constexpr index_t most_uncompressed_rows = 512;
 
-constexpr index_t most_sides_factored = 8;
-
 double cut_off(const wave& w) {
   return with_scalar(w.whole.type, [&]<class T>(T /*type*/) {
     return double{effective_rcond<T>(w.whole.args.rcond, w.a.rows, w.a.cols)};

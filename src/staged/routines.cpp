@@ -9,6 +9,8 @@ namespace {
 
 /// A float QR sums down whole columns, so past this many rows it works in double.
 constexpr index_t most_float_qr_rows = 65536;
+/// Beside a tenth of the batch's matrices, what a wave may take beyond a copy of its operands.
+constexpr double spare_budget = 48 << 20;
 /// Keeps a batch count within what every vendor routine takes.
 constexpr index_t most_problems_in_flight = 32768;
 
@@ -17,6 +19,19 @@ scalar_type working_type(const job& work) {
                                                    : (work.is_qr() || work.what == routine::svd) &&
                                                          work.args.m > most_float_qr_rows;
   return is_long || work.way == route::compressed ? widened_type(work.type) : work.type;
+}
+
+/// What a problem takes beyond one copy of its operands: blocks of reflections, and squares of its
+/// shorter side for the rank test or the SVD of R.
+double extra_entries(const job& work) {
+  if (work.is_square() || work.what == routine::eigh) return 0;
+  const auto longer = static_cast<double>(work.longer_side());
+  const auto shorter = static_cast<double>(work.shorter_side());
+  const auto k = static_cast<double>(work.args.k);
+  const double width = std::min(shorter, work.way == route::vendor ? 128.0 : 32.0);
+  const int passes = work.is_tall_lstsq() && work.args.k <= most_sides_factored ? 1 : 2;
+  const int squares = work.is_qr() ? 0 : work.what == routine::svd ? 2 : 1;
+  return passes * width * (longer + shorter + k + width) + squares * (shorter + 8) * (shorter + k);
 }
 
 index_t problems_in_flight(const job& work, scalar_type type) {
@@ -34,7 +49,14 @@ index_t problems_in_flight(const job& work, scalar_type type) {
   } else if (!work.is_square()) {
     entries *= work.what == routine::svd ? 5 : 3;
   }
-  const double fitting = wave_budget / (entries * static_cast<double>(bytes_of(type)));
+  const auto bytes = static_cast<double>(bytes_of(type));
+  double fitting = wave_budget / (entries * bytes);
+  if (work.way != route::compressed) {
+    const double batch_bytes =
+        static_cast<double>(work.args.problems * bytes_of(work.type)) * longer * shorter;
+    fitting =
+        std::min(fitting, (spare_budget + batch_bytes / 10) / (extra_entries(work) * bytes + 1));
+  }
   return std::clamp<index_t>(static_cast<index_t>(fitting), 1, most_problems_in_flight);
 }
 

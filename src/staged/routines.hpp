@@ -11,6 +11,9 @@ void run(engine& on, const job& work, index_t first, index_t last);
 /// About what the working copies of one wave may take, unless one problem needs more.
 inline constexpr index_t wave_budget = index_t{448} << 20;
 
+/// Up to this many right-hand sides of least squares are factored along with the matrix.
+inline constexpr index_t most_sides_factored = 8;
+
 void run_square(wave& w);
 void run_determinant(wave& w);
 void run_eigh(wave& w);

@@ -66,6 +66,42 @@ void expect_steps_compile(scalar_type type, int architecture) {
 TEST(steps, compile_in_float_for_the_oldest_gpu) { expect_steps_compile(scalar_type::f32, 75); }
 TEST(steps, compile_in_complex_double) { expect_steps_compile(scalar_type::c128, 90); }
 
+TEST(steps, take_a_tenth_of_the_operands_and_64_mib_beyond_a_copy_of_those_in_flight) {
+  struct size {
+    index_t m, n, k, count;
+  };
+  for (const routine what :
+       {routine::solve, routine::solve_spd, routine::lstsq, routine::qr, routine::svd}) {
+    for (const auto [m, n, k, count] : {size{300, 300, 1, 400},
+                                        {700, 700, 20, 60},
+                                        {2000, 2000, 1, 5},
+                                        {900, 70, 1, 1000},
+                                        {900, 70, 12, 1000},
+                                        {70, 900, 1, 1000},
+                                        {1500, 1000, 1, 30}}) {
+      const bool has_b = what != routine::qr && what != routine::svd;
+      detail::job work =
+          make_job(what, {.a = {nullptr, scalar_type::f64, count, m, n, m * n, n, 1},
+                          .b = {nullptr, scalar_type::f64, count, m, has_b ? k : 0}});
+      if (work.is_square() && m != n) continue;
+      const auto entries = [](detail::matrix_size s) { return s.rows * s.cols; };
+      const index_t operand_bytes =
+          8 * (m * (n + work.args.k) + entries(work.x_size()) + entries(work.y_size()));
+      for (const route way : {route::blocked, route::vendor}) {
+        work.way = way;
+        listener heard;
+        run(heard, work, 0, count);
+        const auto waves =
+            std::ranges::count(heard.launches, "record_statuses", &kernel_spec::kernel);
+        const index_t in_flight = detail::ceil_div(count, waves);
+        EXPECT_LE((heard.allocated_bytes / count - operand_bytes) * in_flight,
+                  operand_bytes * count / 10 + (64 << 20))
+            << name(what) << " " << m << " x " << n << ", " << k << " sides, " << name(way);
+      }
+    }
+  }
+}
+
 TEST(steps, of_the_relay_keep_their_longest_columns_in_registers) {
   for (const scalar_type type : {scalar_type::f32, scalar_type::c128}) {
     matrices a{.rows = 1024, .cols = 40};
