@@ -5,8 +5,7 @@
 #include <array>
 #include <chrono>
 
-#include "cuda/modules.hpp"
-#include "cuda/schedule.hpp"
+#include "cuda/launcher.hpp"
 #include "gpu_timing.hpp"
 #include "gpu_workload.hpp"
 #include "reference/scoped_setting.hpp"
@@ -46,17 +45,15 @@ double host_milliseconds(Run run) {
       .count();
 }
 
-/// From the call until the stream is idle again.
+/// Adds 100 times, each from the call until the stream is idle again.
 template <class Queue>
-double round_trip_microseconds(Queue queue) {
-  std::vector<double> times(2001);
-  for (double& time : times) {
-    time = 1000 * host_milliseconds([&] {
-             queue();
-             synchronize(gpu{});
-           });
+void time_round_trips(std::vector<double>& microseconds, Queue queue) {
+  for (int trip = 0; trip < 100; ++trip) {
+    microseconds.push_back(1000 * host_milliseconds([&] {
+                             queue();
+                             synchronize(gpu{});
+                           }));
   }
-  return median(times);
 }
 
 void launch(CUfunction kernel, void** parameters) {
@@ -89,12 +86,18 @@ void run_latency(report& out) {
   const buffers at = data.at();
   const context_scope scope(gpu{});
   CUfunction empty = modules::of(scope).load(chain_source, "empty");
-  const double call = round_trip_microseconds([&] { work.solve(gpu{}, at); });
+  // They take turns, because a launch's time drifts by up to a microsecond.
+  std::vector<double> calls;
+  std::vector<double> empties;
+  for (int round = 0; round < 100; ++round) {
+    time_round_trips(calls, [&] { work.solve(gpu{}, at); });
+    time_round_trips(empties, [&] { launch(empty, nullptr); });
+  }
   data.check();
-  const double nothing = round_trip_microseconds([&] { launch(empty, nullptr); });
 
   out.begin("latency", name(gpu{}) + "; a call is timed until the stream is idle");
-  out.add("solve_spd f64 6", {{"in_kernel_us", inside}, {"call_us", call}, {"empty_us", nothing}});
+  out.add("solve_spd f64 6",
+          {{"in_kernel_us", inside}, {"call_us", median(calls)}, {"empty_us", median(empties)}});
 }
 
 void run_first_call(const std::vector<row>& rows, report& out) {
@@ -107,7 +110,7 @@ void run_first_call(const std::vector<row>& rows, report& out) {
     const auto first_call = [&] {
       modules fresh;
       const schedule steps(work, fresh.device(), register_plan(work, fresh.device().architecture));
-      return host_milliseconds([&] { run(scope, fresh, steps, prepare(gpu{})); });
+      return host_milliseconds([&] { const launcher loaded(scope, fresh, steps); });
     };
     const double cold = first_call();
     out.add(r.name(), {{"cold_ms", cold}, {"cached_ms", first_call()}});

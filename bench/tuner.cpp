@@ -9,8 +9,7 @@
 #include <tuple>
 
 #include "cpu/threads.hpp"
-#include "cuda/modules.hpp"
-#include "cuda/schedule.hpp"
+#include "cuda/launcher.hpp"
 #include "cuda/tuning.hpp"
 #include "gpu_timing.hpp"
 #include "gpu_workload.hpp"
@@ -60,7 +59,7 @@ void compile_in_parallel(modules& loaded, const std::vector<contest>& contests) 
   const auto compile = [&](int /*thread*/, index_t first, index_t last) {
     try {
       const context_scope scope(context);
-      for (index_t i = first; i < last; ++i) run(scope, loaded, all[i], prepare(gpu{}));
+      for (index_t i = first; i < last; ++i) const launcher compiled(scope, loaded, all[i]);
     } catch (const error&) {
       // The trial compiles again, and reports the failure from the main thread.
     }
@@ -71,22 +70,24 @@ void compile_in_parallel(modules& loaded, const std::vector<contest>& contests) 
 void time_waiting(modules& loaded, contest& c, double bandwidth) {
   const context_scope scope(gpu{});
   gpu_workload data(c.work);
+  const detail::job work = c.work.job(data.at());
   for (const plan& p : std::exchange(c.waiting, {})) {
-    const schedule steps(c.work.job(data.at()), loaded.device(), p);
+    const schedule steps(work, loaded.device(), p);
+    const launcher kernels(scope, loaded, steps);
     trial t{p};
     int local = 0;
     CUfunction kernel = loaded.function(steps.fast.value());
     driver().function_attribute(&local, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel);
     driver().function_attribute(&t.registers, CU_FUNC_ATTRIBUTE_NUM_REGS, kernel);
     data.poison();
-    const double floors = milliseconds(11, [&] { run(scope, loaded, steps, gpu{}); }) * bandwidth /
+    const double floors = milliseconds(11, [&] { kernels.run(scope, work, gpu{}); }) * bandwidth /
                           c.work.shape().bytes();
     data.check();
     if (local <= most_local_bytes) t.floors = floors;
     c.done.push_back(t);
     std::cerr << c.work.shape().name() << ' ' << text(p) << ": " << floors << " floors, "
-              << t.registers << " registers (tiles " << tile_registers(steps.work, p) << "), "
-              << local << " local bytes\n";
+              << t.registers << " registers (tiles " << tile_registers(work, p) << "), " << local
+              << " local bytes\n";
   }
   std::ranges::sort(c.done, {}, &trial::floors);
 }
@@ -128,13 +129,11 @@ std::string table_text(std::vector<tuning_row> rows) {
   std::ostringstream out;
   out << "// Written by shoal-bench --tune. Each line is a tuning_row:\n"
          "// architecture, routine, type, m, n, column-major,\n"
-         "// {lanes, height, row_slots, threads, min_blocks, mirrored, prefetches}, multiple of "
-         "the floor.\n";
-  out.precision(3);
+         "// {lanes, height, row_slots, threads, min_blocks, mirrored, prefetches}.\n";
   for (const tuning_row& r : rows) {
     out << '{' << r.architecture << ", " << detail::name(r.what) << ", " << short_name(r.type)
         << ", " << r.m << ", " << r.n << ", " << std::boolalpha << r.col_major << ", "
-        << text(r.best) << ", " << r.floors << "},\n";
+        << text(r.best) << "},\n";
   }
   return out.str();
 }
@@ -168,7 +167,7 @@ void tune(const std::vector<row>& rows, const std::string& path, report& out) {
     const trial& best = c.done.front();
     if (std::isinf(best.floors)) throw error(r.name() + ": every plan spills registers");
     table.push_back({loaded.device().architecture, r.what, r.type, r.m, r.n,
-                     r.order == layout::col_major, best.tried, best.floors});
+                     r.order == layout::col_major, best.tried});
     out.add(r.name(), {{"floors", best.floors},
                        {"target", r.target > 0 ? r.target : NAN},
                        {"plans", static_cast<double>(c.done.size())}});

@@ -85,7 +85,7 @@ if(SHOAL_HAS_CUDA)
     cuda/driver.cpp cuda/engine.cpp cuda/kernel_spec.cpp cuda/library.cpp cuda/memory.cpp
     cuda/mixed.cpp cuda/modules.cpp cuda/plan.cpp cuda/pointed.cpp cuda/route.cpp cuda/schedule.cpp
     cuda/scratch.cpp cuda/side_stream.cpp cuda/staging.cpp cuda/tuning.cpp cuda/vendor.cpp
-    cuda/cusparse.cpp cuda/qr_relay.cpp cuda/sparse.cpp cuda/streaming_device.cpp)
+    cuda/cusparse.cpp cuda/launcher.cpp cuda/qr_relay.cpp cuda/sparse.cpp cuda/streaming_device.cpp)
   target_include_directories(shoal_internal SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(shoal_internal INTERFACE SHOAL_HAS_CUDA)
   set_source_files_properties(cuda/library.cpp PROPERTIES

@@ -24,7 +24,7 @@ struct matrix_size {
   index_t rows, cols;
 };
 
-/// An SVD has m >= n.
+/// An SVD has m >= n. A new field that bears on the choice of kernels belongs in `are_alike`.
 struct job {
   routine what;
   scalar_type type;

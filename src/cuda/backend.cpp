@@ -4,9 +4,8 @@
 #include "cuda/cusparse.hpp"
 #include "cuda/disk_cache.hpp"
 #include "cuda/engine.hpp"
-#include "cuda/modules.hpp"
+#include "cuda/recent_launchers.hpp"
 #include "cuda/route.hpp"
-#include "cuda/schedule.hpp"
 #include "cuda/vendor.hpp"
 
 namespace shoal::detail::cuda {
@@ -21,9 +20,13 @@ std::string_view missing_library(route way) {
 
 }  // namespace
 
-void run(job work, executor where) {
+void run(const job& asked, executor where) {
   const context_scope scope(where.device());
-  if (work.args.problems == 0) return;
+  if (asked.args.problems == 0) return;
+  recent_launchers& recent = recent_launchers::of_this_thread();
+  if (const launcher* known = recent.find(scope, asked)) return known->run(scope, asked, where);
+
+  job work = asked;
   modules& loaded = modules::of(scope);
   const auto in_registers = register_plan(work, loaded.device().architecture);
   if (work.way == route::automatic) work.way = preferred_route(work, in_registers.has_value());
@@ -33,7 +36,9 @@ void run(job work, executor where) {
                      " in a CUDA graph, because cuSOLVER waits for the stream");
   }
   if (work.way != route::direct) return run_staged(scope, work, where);
-  run(scope, loaded, schedule(work, loaded.device(), in_registers), where);
+  const launcher kernels(scope, loaded, schedule(work, loaded.device(), in_registers));
+  recent.add(scope, asked, kernels);
+  kernels.run(scope, work, where);
 }
 
 void describe(facts& found) {

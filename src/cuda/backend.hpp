@@ -9,7 +9,7 @@
 namespace shoal::detail::cuda {
 
 /// Chooses the route, unless the job names one.
-void run(job work, executor where);
+void run(const job& asked, executor where);
 /// Compiles and loads the steps that it is given, and queues them unless `where` only prepares.
 void run_steps(executor where, const std::function<void(staged::engine&)>& steps);
 

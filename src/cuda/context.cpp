@@ -28,14 +28,12 @@ CUcontext primary() {
   return context;
 }
 
-CUcontext context_of(CUstream stream) {
+CUcontext context_of(CUstream stream, CUcontext outer) {
+  if (stream == nullptr || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD)
+    return outer != nullptr ? outer : primary();
   CUcontext context = nullptr;
-  if (stream != nullptr && stream != CU_STREAM_LEGACY && stream != CU_STREAM_PER_THREAD) {
-    driver().stream_context(stream, &context);
-    return context;
-  }
-  context = current();
-  return context != nullptr ? context : primary();
+  driver().stream_context(stream, &context);
+  return context;
 }
 
 }  // namespace
@@ -52,17 +50,18 @@ CUdevice current_device() {
   return device;
 }
 
-context_scope::context_scope(gpu device) : context_scope(context_of(device.stream)) {}
+context_scope::context_scope(gpu device)
+    : outer_(current()), context_(context_of(device.stream, outer_)) {
+  if (context_ != outer_) driver().push_context(context_);
+}
 
-context_scope::context_scope(CUcontext context) : context_(context) {
-  if (context == current()) return;
-  driver().push_context(context);
-  pushed_ = true;
+context_scope::context_scope(CUcontext context) : outer_(current()), context_(context) {
+  if (context_ != outer_) driver().push_context(context_);
 }
 
 context_scope::~context_scope() {
   CUcontext popped = nullptr;
-  if (pushed_) driver_if_usable()->pop_context.call(&popped);
+  if (context_ != outer_) driver_if_usable()->pop_context.call(&popped);
 }
 
 unsigned long long context_scope::id() const {

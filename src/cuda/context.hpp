@@ -22,8 +22,8 @@ class context_scope {
   unsigned long long id() const;
 
  private:
+  CUcontext outer_;
   CUcontext context_;
-  bool pushed_ = false;
 };
 
 /// Setting things up queues nothing, so it need not disturb a capture under way in any thread.

@@ -5,9 +5,8 @@
 #include <vector>
 
 #include "cuda/backend.hpp"
-#include "cuda/modules.hpp"
+#include "cuda/launcher.hpp"
 #include "cuda/qr_relay.hpp"
-#include "cuda/schedule.hpp"
 #include "cuda/scratch.hpp"
 #include "cuda/vendor.hpp"
 #include "staged/routines.hpp"

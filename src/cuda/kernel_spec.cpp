@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "shoal/core/transfer.hpp"
+
 namespace shoal::detail::cuda {
 namespace {
 
@@ -34,7 +36,8 @@ layout_spec classify(const operand& o, extent_spec rows, extent_spec cols, index
   // Wide accesses run along a contiguous axis of fixed length; a complex number alone is one too.
   const bool along_row = layout.col_stride == exactly(1) && cols.known == kind::fixed;
   const bool along_col = !along_row && layout.row_stride == exactly(1) && rows.known == kind::fixed;
-  auto bits = reinterpret_cast<std::uintptr_t>(o.data) | (o.batch_stride * element_bytes) | 16;
+  auto bits =
+      reinterpret_cast<std::uintptr_t>(o.data) | (o.batch_stride * element_bytes) | widest_access;
   if (!along_col && !is_one(rows)) bits |= o.row_stride * element_bytes;
   if (!along_row && !is_one(cols)) bits |= o.col_stride * element_bytes;
   if (!along_row && !along_col) bits |= element_bytes;
@@ -148,6 +151,7 @@ kernel_spec register_kernel(const job& work, const plan& p) {
   extent_spec n = exactly(args.n);
   const extent_spec k =
       args.chunks > 1 ? extent_spec{kind::at_most, args.chunk_width} : exactly(args.k);
+  const extent_spec block = exactly(index_t{p.row_slots} * p.height);
   extent_spec shorter = exactly(std::min(args.m, args.n));
   if (work.is_tall_lstsq()) m = streamed_rows(work);
   if (work.is_qr() && args.m > args.n && p.height > 1) {
@@ -166,6 +170,15 @@ kernel_spec register_kernel(const job& work, const plan& p) {
     layouts[1] = classify(args.b, m, k, bytes);
     layouts[2] = classify(args.x, n, k, bytes);
   }
+  if (work.is_tall_lstsq() && layouts[0].row_stride == exactly(1)) {
+    // Whole blocks are read in wide words if their columns allow it.
+    const auto widen = [&](layout_spec& layout, const operand& o, extent_spec cols) {
+      if (o.row_stride == 1 && classify(o, block, cols, bytes).alignment == widest_access)
+        layout.alignment = widest_access;
+    };
+    widen(layouts[0], args.a, n);
+    widen(layouts[1], args.b, k);
+  }
   return {
       gains_from_buffer(work, p) ? kernel_spec::driver::buffered : kernel_spec::driver::registers,
       kernel_name(work, true),
@@ -174,7 +187,7 @@ kernel_spec register_kernel(const job& work, const plan& p) {
       p.height,
       p.threads,
       p.min_blocks,
-      {m, n, k, exactly(index_t{p.row_slots} * p.height)},
+      {m, n, k, block},
       layouts,
       form_of(work, p),
       header_of(work)};

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "batch/pointers.hpp"
-#include "cuda/modules.hpp"
+#include "cuda/launcher.hpp"
 #include "cuda/route.hpp"
 
 namespace shoal::detail::cuda {
@@ -47,7 +47,7 @@ bool run_pointed(const job& work, executor where) {
   const context_scope scope(where.device());
   modules& loaded = modules::of(scope);
   const auto steps = pointed_schedule(work, loaded.device());
-  if (steps) run(scope, loaded, *steps, where);
+  if (steps) launcher(scope, loaded, *steps).run(scope, work, where);
   return steps.has_value();
 }
 

@@ -15,7 +15,6 @@ struct tuning_row {
   index_t m, n;
   bool col_major;
   plan best;
-  double floors;  ///< Its time when it was chosen, as a multiple of the memory floor.
 };
 
 std::span<const tuning_row> tuning_table();

@@ -68,6 +68,35 @@ TEST(drivers, pass_doubtful_problems_on_and_merge_chunks) {
   }
 }
 
+/// Least squares on 3 columns that lie by columns, in blocks of 16 rows on a mesh of 4 x 2.
+template <class Sides>
+void in_runs_of_rows(routine what, const job_operands& at) {
+  static int turn = 0;
+  const arguments args = make_job(what, at).args;
+  using fast =
+      shape<double, index_t, fixed<3>, fixed<2>, fixed<16>, operand_layout<fixed<1>>, Sides>;
+  emulate(ceil_div(args.items(), 4), 32, static_cast<turn_order>(turn++ % 3), [&] {
+    run_in_registers<try_lstsq_kernel, fast, 4, emulated_machine>(emulated_lanes<8>(), args);
+  });
+}
+
+TEST(drivers, deal_whole_blocks_of_columns_in_runs_and_the_rest_singly) {
+  reference::generator random(scalar_type::f64, 7);
+  for (const index_t rows : {15, 16, 17, 32, 45}) {
+    request asked{routine::lstsq, {}, {}, layout::col_major};
+    for (int p = 0; p < 5; ++p) {
+      asked.a.push_back(random.conditioned(rows, 3, 3, 10));
+      asked.b.push_back(random.normal(rows, 2));
+    }
+    const auto solve = [&](auto run) {
+      return backend{"runs", scalar_type::f64, false, {}, run, 3}.solve(asked);
+    };
+    const answer got = solve(in_runs_of_rows<operand_layout<fixed<1>>>);
+    expect_lapack_least_squares(asked, got, scalar_type::f64);
+    EXPECT_EQ(solve(in_runs_of_rows<operand_layout<>>).x, got.x);
+  }
+}
+
 TEST(drivers, gather_the_results_of_a_block_of_lone_threads) {
   static int turn = 0;
   const auto run = [](routine what, const job_operands& at) {

@@ -116,6 +116,19 @@ TEST(other_kernels, compile_for_old_and_new_gpus) {
   }
 }
 
+TEST(schedules, serve_jobs_that_differ_only_in_their_addresses) {
+  alignas(16) std::array<float, 8> memory{};
+  const auto job_at = [&](int offset, index_t count = 2, index_t row_stride = 6) {
+    return make_job(routine::cholesky,
+                    {{&memory.at(offset), scalar_type::f32, count, 6, 6, 64, row_stride, 1}});
+  };
+  EXPECT_TRUE(are_alike(job_at(0), job_at(4)));
+  EXPECT_TRUE(are_alike(job_at(1), job_at(5)));
+  EXPECT_FALSE(are_alike(job_at(0), job_at(2)));
+  EXPECT_FALSE(are_alike(job_at(0), job_at(0, 3)));
+  EXPECT_FALSE(are_alike(job_at(0), job_at(0, 2, 7)));
+}
+
 TEST(routes, keep_nearly_square_float_fits_from_the_direct_kernels) {
   using enum scalar_type;
   using detail::route;

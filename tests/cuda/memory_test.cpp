@@ -2,6 +2,7 @@
 #include <cuda_runtime.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "shoal/host.hpp"
 #include "support/errors.hpp"
@@ -27,6 +28,51 @@ TEST_F(gpu_memory, on_the_wrong_side_is_refused) {
   if (pageable != 0) return;  // This GPU can read any host memory.
   expect_error("statuses is host memory",
                [&] { cholesky(gpu{}, batch(device, 1, 1, 1), batch(device, 1, 1, 1), statuses); });
+}
+
+struct placed_call {
+  routine what;
+  index_t m, n, k;
+  static constexpr index_t count = 3;
+
+  /// With a and b that many floats into their allocations.
+  std::vector<float> solve(index_t a_offset, index_t b_offset) const {
+    std::vector<float> a(a_offset + count * m * n);
+    std::vector<float> b(b_offset + count * m * k);
+    for (index_t e = 0; e < count * m * n; ++e) {
+      const bool on_diagonal = e % (m * n) % (m + 1) == 0;
+      a[a_offset + e] = std::sin(static_cast<float>(e * e)) + (on_diagonal ? 40.0F : 0.0F);
+    }
+    for (index_t e = 0; e < count * m * k; ++e) b[b_offset + e] = std::cos(static_cast<float>(e));
+    auto on_a = to_device(gpu{}, a);
+    auto on_b = to_device(gpu{}, b);
+    device_array<float> x(gpu{}, count * n * k);
+    device_array<float> rss(gpu{}, count * k);
+    device_array<int> ranks(gpu{}, count);
+    device_array<status> statuses(gpu{}, count);
+    const auto matrices = std::span(on_a.data(), on_a.size()).subspan(a_offset);
+    const auto sides =
+        batch(std::span(on_b.data(), on_b.size()).subspan(b_offset), count, m, k, col_major);
+    if (what == routine::solve_spd) {
+      solve_spd(gpu{}, batch(matrices, count, n, n), sides, batch(x, count, n, k), statuses);
+    } else {
+      lstsq(gpu{}, batch(matrices, count, m, n, col_major), sides, batch(x, count, n, k),
+            batch(rss, count, k), ranks, statuses);
+    }
+    EXPECT_EQ(to_host(statuses), std::vector(count, status::ok));
+    return to_host(x);
+  }
+};
+
+TEST_F(gpu_memory, at_any_address_gives_the_same_bits) {
+  // A call may take over an earlier one's kernels. The first is mirrored; the others read runs.
+  for (const placed_call call : {placed_call{routine::solve_spd, 20, 20, 1},
+                                 {routine::lstsq, 32, 4, 1},
+                                 {routine::lstsq, 76, 5, 10}}) {
+    const auto aligned = call.solve(0, 0);
+    for (const auto& [a, b] : {std::pair(4, 8), {1, 0}, {0, 2}, {5, 4}, {3, 3}, {1000, 0}})
+      EXPECT_EQ(call.solve(a, b), aligned) << call.m << " rows at " << a << " and " << b;
+  }
 }
 
 TEST_F(gpu_memory, that_runs_out_is_a_readable_error) {

@@ -7,13 +7,17 @@
 
 namespace shoal::detail {
 
+/// The most bytes that a lane moves at once.
+inline constexpr int widest_access = 16;
+
 /// How many neighbouring elements along one axis a lane can move in one access. The lane must own
 /// the whole axis, and the axis must be contiguous, aligned and of fixed length.
 template <class View, class Size, class Stride, int LanesAlong>
 SHOAL_FN constexpr int run_length() {
   int length = 1;
   if constexpr (LanesAlong == 1 && is_fixed<Size> && same<Stride, fixed<1>>) {
-    const int longest = lesser(View::alignment, 16) / int{sizeof(typename View::value_type)};
+    const int longest =
+        lesser(View::alignment, widest_access) / int{sizeof(typename View::value_type)};
     while (2 * length <= longest && capacity_of<Size> % (2 * length) == 0) length *= 2;
   }
   return length;
@@ -147,6 +151,33 @@ SHOAL_FN void load_column_runs(const Mesh& whole,
   const matrix_view<T, Rows, run, RowStride, fixed<1>, Alignment> mine(
       v.data() + whole.q * run{}, v.rows(), {}, v.row_stride(), {});
   load(mesh<lane_column<Mesh::height>, Mesh::height>({whole.p}), mine, t);
+}
+
+/// Where the order of a column-major matrix's rows is free, each lane can read runs of them. This
+/// is their length in a block of Height rows, or 1 if they gain nothing. It must not depend on the
+/// view's alignment, because the order of the rows decides how sums round.
+template <class Mesh, class View, class Height>
+SHOAL_FN constexpr int row_run_length() {
+  if constexpr (Mesh::height > 1 && is_fixed<Height> &&
+                same<typename View::row_stride_type, fixed<1>>) {
+    constexpr int run = widest_access / sizeof(typename View::value_type);
+    if (capacity_of<Height> % (run * Mesh::height) == 0) return run;
+  }
+  return 1;
+}
+
+/// Fills a tile from a view with as many rows, dealing them to the lanes Run at a time.
+template <int Run, class Mesh, class View, class Tile>
+SHOAL_FN void load_row_runs(const Mesh& mesh, const View& v, Tile& t) {
+  constexpr int together = run_length<View, fixed<Run>, typename View::row_stride_type, 1>();
+  for_each_slot(t, [&](int r, int c) {
+    if (r % together != 0) return;
+    typename Tile::value_type values[together] = {};
+    const int row = (r / Run * Mesh::height + mesh.p) * Run + r % Run;
+    if (mesh.col(c) < v.cols()) read(v, v.offset(row, mesh.col(c)), values);
+    SHOAL_UNROLL
+    for (int e = 0; e < together; ++e) t(r + e, c) = values[e];
+  });
 }
 
 }  // namespace shoal::detail

@@ -14,17 +14,18 @@ struct operand {
 };
 
 /// The unit of work is an item: one problem with up to `chunk_width` of its right-hand sides.
+/// What most kernels read comes first, in few lines of the GPU's constant cache.
 struct arguments {
-  operand a, b;     ///< Inputs: m x n and m x k.
-  operand x, y;     ///< Results: the solution, l, lu, q or u; and r, vh, rss as a row, or one real.
-  operand indices;  ///< Pivots or a permutation, as a column.
-  operand values;   ///< Eigenvalues or singular values, as a column.
+  operand a, b;  ///< Inputs: m x n and m x k.
+  operand x, y;  ///< Results: the solution, l, lu, q or u; and r, vh, rss as a row, or one real.
   index_t m, n, k;
   index_t problems;
   index_t chunks, chunk_width;
   status* statuses;  ///< One for each item.
   int* ranks;        ///< One for each problem.
   double rcond;
+  operand indices;          ///< Pivots or a permutation, as a column.
+  operand values;           ///< Eigenvalues or singular values, as a column.
   void* workspace;          ///< Global memory for all groups, or null to use shared memory.
   index_t workspace_bytes;  ///< For each group.
   bool estimates;           ///< Whether y takes one real: a condition estimate or a logarithm.

@@ -86,6 +86,21 @@ SHOAL_FN auto make_factor_for(const Mesh& mesh, const A& a, const B& b, Space& s
   return make_running_factor<Kept>(mesh, a.cols(), b.cols(), space);
 }
 
+/// Loads a block of the rows (a | b), in whichever order is the quickest to read.
+template <class Mesh, class A, class B, class ABlock, class BBlock>
+SHOAL_FN void load_in_any_order(const Mesh& mesh, const A& a, const B& b, ABlock& a_block,
+                                BBlock& b_block) {
+  constexpr int run = row_run_length<Mesh, A, typename ABlock::rows_type>();
+  if constexpr (run > 1) {
+    if (a.rows() == a_block.rows()) {
+      load_row_runs<run>(mesh, a, a_block);
+      return load_row_runs<run>(mesh, b, b_block);
+    }
+  }
+  load(mesh, a, a_block);
+  load(mesh, b, b_block);
+}
+
 /// Streams every row of two views through a factor, `height` at a time. `adjust(a_block, b_block)`
 /// sees each block first.
 template <class Mesh, class Factor, class A, class B, class Height, class Adjust, class Space>
@@ -96,8 +111,7 @@ SHOAL_FN void absorb_rows(const Mesh& mesh, Factor& factor, const A& a, const B&
     auto a_block = make_tile<T>(mesh, height, a.cols(), space);
     auto b_block = make_tile<T>(mesh, height, b.cols(), space);
     const auto take = [&](const auto& a_rows, const auto& b_rows) {
-      load(mesh, a_rows, a_block);
-      load(mesh, b_rows, b_block);
+      load_in_any_order(mesh, a_rows, b_rows, a_block, b_block);
       adjust(a_block, b_block);
       factor.absorb(mesh, a_block, b_block, space);
     };
