@@ -22,6 +22,8 @@ using reference::matrix;
 
 /// The batch repeats this many random matrices, all of which are checked at its end.
 constexpr index_t most_in_pool = 128;
+/// Users report that XsyevBatched refuses batches much longer than this.
+constexpr index_t most_for_syev = 1 << 14;
 
 class spectral_workload {
  public:
@@ -68,13 +70,14 @@ class spectral_workload {
     return worst;
   }
 
-  /// NaN for a type or size that the peer is not given. It overwrites the results.
+  /// NaN for a type that the peers are not given. They overwrite the results.
   double vendor_milliseconds() {
-    if (row_.type != scalar_type::f32 || (row_.what == routine::svd && row_.n > 32)) return NAN;
+    if (row_.type != scalar_type::f32) return NAN;
     cusolverDnHandle_t handle = nullptr;
     check(cusolverDnCreate(&handle), "cusolverDnCreate");
     const std::shared_ptr<cusolverDnContext> owner(handle, cusolverDnDestroy);
-    return row_.what == routine::eigh ? time_syevj(handle) : time_gesvdj(handle);
+    if (row_.what == routine::eigh) return std::min(time_syevj(handle), time_syev(handle));
+    return time_gesvdj(handle);
   }
 
  private:
@@ -122,11 +125,47 @@ class spectral_workload {
         [&] { restore(u_); });
   }
 
+  double time_syev(cusolverDnHandle_t handle) {
+    if (row_.count > most_for_syev) return INFINITY;
+    cusolverDnParams_t settings = nullptr;
+    check(cusolverDnCreateParams(&settings), "cusolverDnCreateParams");
+    const std::shared_ptr<cusolverDnParams> owner(settings, cusolverDnDestroyParams);
+    const auto call = [&](auto function, auto... rest) {
+      check(function(handle, settings, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, row_.n,
+                     CUDA_R_32F, u_.data(), row_.n, CUDA_R_32F, values_.data(), CUDA_R_32F, rest...,
+                     row_.count),
+            "XsyevBatched");
+    };
+    std::size_t device_bytes = 0;
+    std::size_t host_bytes = 0;
+    call(cusolverDnXsyevBatched_bufferSize, &device_bytes, &host_bytes);
+    device_array<std::byte> work(gpu{}, device_bytes);
+    std::vector<std::byte> on_host(host_bytes);
+    const auto run_all = [&] {
+      call(cusolverDnXsyevBatched, work.data(), device_bytes, on_host.data(), host_bytes, infos());
+    };
+    return milliseconds(3, run_all, [&] { restore(u_); });
+  }
+
+  /// Past order 32 there is no batched routine, and the time is a multiple of one problem's.
   double time_gesvdj(cusolverDnHandle_t handle) {
     gesvdjInfo_t settings = nullptr;
     check(cusolverDnCreateGesvdjInfo(&settings), "cusolverDnCreateGesvdjInfo");
     const std::shared_ptr<gesvdjInfo> owner(settings, cusolverDnDestroyGesvdjInfo);
     auto copy = make(matrix_bytes());
+    if (row_.n > 32) {
+      const auto one = [&](auto function, auto... rest) {
+        check(function(handle, CUSOLVER_EIG_MODE_VECTOR, 1, row_.n, row_.n, floats(copy), row_.n,
+                       floats(values_), floats(u_), row_.n, floats(vh_), row_.n, rest..., settings),
+              "gesvdj");
+      };
+      int size = 0;
+      one(cusolverDnSgesvdj_bufferSize, &size);
+      device_array<float> work(gpu{}, size);
+      return row_.count * milliseconds(
+                              3, [&] { one(cusolverDnSgesvdj, work.data(), size, infos()); },
+                              [&] { restore(copy); });
+    }
     const auto call = [&](auto function, auto... rest) {
       check(function(handle, CUSOLVER_EIG_MODE_VECTOR, row_.n, row_.n, floats(copy), row_.n,
                      floats(values_), floats(u_), row_.n, floats(vh_), row_.n, rest..., settings,

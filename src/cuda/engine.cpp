@@ -144,7 +144,17 @@ class engine final : public staged::engine {
                         data_type(each.type), a.from_problem(i).data, a.col_stride,
                         data_type(real_type(each.type)), values.from_problem(i).data);
     };
-    factor(each, cusolver().syevd_bytes, leading, cusolver().syevd, leading, failed);
+    const auto& batched = batched_eigh();
+    // The batched routine is known to fail, so it gets only what can be done again.
+    if (!batched || a.rows > staged::most_retried_order)
+      return factor(each, cusolver().syevd_bytes, leading, cusolver().syevd, leading, failed);
+
+    // One call for all: these take the count last.
+    const auto on_all = [&](const auto& function) {
+      return [&](auto... rest) { function(rest..., each.count); };
+    };
+    factor({each.type, 1}, on_all(batched->syev_bytes), leading, on_all(batched->syev), leading,
+           failed);
   }
 
   void decompose_square(batch_of each, const staged::singular_factors& f, int* failed) override {

@@ -3,15 +3,22 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cuda/vendor.hpp"
 #include "shoal/steps/reflectors.hpp"
 
 namespace shoal::detail::cuda {
 namespace {
 
 /// Jacobi's method takes a multiprocessor for each problem, and cuSOLVER the GPU for each in turn.
+/// Its batched eigensolver is quicker than either, but its workspace allows only small waves.
 bool is_best_rotated(const job& work) {
   const index_t order = work.shorter_side();
-  return order <= most_rotated_order || (order <= 256 && 16 * work.args.problems >= order);
+  const index_t problems = work.args.problems;
+  if (order <= most_rotated_order) return true;
+  if (work.what == routine::svd) return order <= 512 && 64 * problems >= order;
+  if (!batched_eigh()) return order <= 256 && 16 * problems >= order;
+  constexpr index_t most_shared_bytes = 200 << 10;
+  return problems >= 128 && order <= most_shared_bytes / (2 * order * bytes_of(work.type));
 }
 
 /// Whether the first rank test is likely to fail, and leave the problems to one slow group each. On

@@ -65,6 +65,9 @@ struct singular_factors {
   matrices a, u, values, vh;
 };
 
+/// Past this order, Jacobi's method is too slow to redo an eigenproblem that cuSOLVER got wrong.
+inline constexpr index_t most_retried_order = 1024;
+
 struct batch_of {
   scalar_type type;
   index_t count;
@@ -86,7 +89,8 @@ class engine : public runner {
   virtual index_t pivot_bytes() const = 0;
   virtual void factor_qr(batch_of each, const matrices& a, const matrices& tau) = 0;
   /// These two set `failed` when they do not converge. On the GPU they wait for the stream. The
-  /// first reads the lower triangle, and leaves the eigenvectors in a.
+  /// first reads the lower triangle, and leaves the eigenvectors in a; on the GPU its matrices and
+  /// values follow each other without gaps.
   virtual void decompose_hermitian(batch_of each, const matrices& a, const matrices& values,
                                    int* failed) = 0;
   virtual void decompose_square(batch_of each, const singular_factors& f, int* failed) = 0;

@@ -24,9 +24,12 @@ scalar_type working_type(const job& work) {
 /// What a problem takes beyond one copy of its operands: blocks of reflections, and squares of its
 /// shorter side for the rank test or the SVD of R.
 double extra_entries(const job& work) {
-  if (work.is_square() || work.what == routine::eigh) return 0;
+  if (work.is_square()) return 0;
   const auto longer = static_cast<double>(work.longer_side());
   const auto shorter = static_cast<double>(work.shorter_side());
+  // Two products for the test of cuSOLVER's result, and a bound on the workspace that it asks for.
+  if (work.what == routine::eigh)
+    return work.needs_vendor_spectrum() ? (6 * shorter + 1750) * shorter : 0;
   const auto k = static_cast<double>(work.args.k);
   const double width = std::min(shorter, work.way == route::vendor ? 128.0 : 32.0);
   const int passes = work.is_tall_lstsq() && work.args.k <= most_sides_factored ? 1 : 2;

@@ -53,6 +53,7 @@ void expect_steps_compile(scalar_type type, int architecture) {
   }
   // The matrices have no stride between them, so the square ones are shared.
   listen(routine::solve, route::vendor, 40, 40);
+  listen(routine::eigh, route::vendor, 70, 70);
   listen(routine::lstsq, route::compressed, 5000, 3);
   std::set<std::string_view> names;
   for (const kernel_spec& spec : heard.kernels) {
@@ -60,7 +61,7 @@ void expect_steps_compile(scalar_type type, int architecture) {
     EXPECT_EQ(kernel.log.find("warning"), std::string::npos) << kernel.log;
     names.insert(spec.kernel);
   }
-  EXPECT_EQ(names.size(), 22U) << "every step must be among them";
+  EXPECT_EQ(names.size(), 23U) << "every step must be among them";
 }
 
 TEST(steps, compile_in_float_for_the_oldest_gpu) { expect_steps_compile(scalar_type::f32, 75); }

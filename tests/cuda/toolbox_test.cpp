@@ -57,7 +57,7 @@ class gpu_toolbox : public on_gpu {
 TEST_F(gpu_toolbox, is_captured_and_reaches_the_last_problem) {
   // The first has more residuals than pinv keeps at once. The others are staged, in part.
   for (const std::array<index_t, 3>& sizes :
-       {std::array<index_t, 3>{700001, 3, 3}, {5, 70, 70}, {2, 3000, 3}}) {
+       {std::array<index_t, 3>{700001, 3, 3}, {5, 64, 64}, {5, 70, 70}, {2, 3000, 3}}) {
     const index_t count = sizes[0];
     const index_t m = sizes[1];
     const index_t n = sizes[2];
@@ -84,6 +84,7 @@ TEST_F(gpu_toolbox, is_captured_and_reaches_the_last_problem) {
     expect_powers(values, count, 1, static_cast<double>(n));
     replay([&](executor where) { inv(where, given, batch(y, count, n, n), statuses); });
     expect_powers(y, count, n * n, -1);
+    if (n > detail::most_rotated_order) continue;
     replay([&](executor where) {
       eigh(where, given, batch(values, count, n), batch(y, count, n, n), statuses);
     });

@@ -130,6 +130,68 @@ TEST_P(special_spectra, of_graded_matrices_are_found) {
       });
 }
 
+/// In CUDA 13.0, cuSOLVER gets the eigenvectors of several of these wrong.
+class large_spectra : public spectral {
+ protected:
+  /// Random, of lower rank, graded, clustered, sparse and degenerate.
+  std::vector<matrix> hard_matrices(index_t n) {
+    const matrix basis = random.normal(n, n / 3);
+    matrix grades(n, 1);
+    matrix sparse(n, n);
+    matrix banded(n, n);
+    for (index_t i = 0; i < n; ++i) {
+      grades(i) = std::pow(eps, 1.5 * static_cast<double>(i) / static_cast<double>(n));
+      sparse(i, random.between(0, n - 1)) = static_cast<double>(random.between(-1, 1));
+      banded(i, i) = static_cast<double>(std::abs(i % 21 - 10));
+      if (i > 0) banded(i, i - 1) = banded(i - 1, i) = i % 21 == 0 ? std::sqrt(eps) : 1;
+    }
+    return {random.normal(n, n),
+            basis * basis.adjoint(),
+            diagonal(grades) * random.normal(n, n) * diagonal(grades),
+            matrix::identity(n) - random.normal(n, n) * std::sqrt(eps),
+            sparse,
+            banded,
+            matrix(n, n, 1),
+            matrix::identity(n),
+            matrix(n, n)};
+  }
+};
+
+TEST_P(large_spectra, of_hard_matrices_are_found_in_a_batch_and_alone) {
+  for (const index_t n :
+       on.on_gpu ? std::vector<index_t>{65, 97, 130, 259} : std::vector<index_t>{65}) {
+    SCOPED_TRACE(n);
+    const std::vector<matrix> a = hard_matrices(n);
+    check_eigh(a);
+    check_eigh({a[5]});
+    check_eigh({a[6]});
+    check_eigh({a[0], matrix::identity(n) - a[0] * (4 * eps)});
+    check_svd(a);
+  }
+}
+
+TEST_P(large_spectra, keep_their_bits_beside_a_failed_problem) {
+  for (const routine what : {routine::eigh, routine::svd}) {
+    request asked{what, hard_matrices(70)};
+    const answer calm = on.solve(asked);
+    asked.a[1](5, 2) = NAN;
+    const answer got = on.solve(asked);
+    EXPECT_EQ(got.statuses[1], status::not_finite);
+    EXPECT_TRUE(got.x[1].all_nan() && got.values[1].all_nan());
+    for (const int p : {0, 2, 5}) {
+      EXPECT_EQ(got.x[p], calm.x[p]);
+      EXPECT_EQ(got.values[p], calm.values[p]);
+    }
+  }
+}
+
+std::vector<backend> chosen_and_vendor_routes() {
+  std::vector<backend> all = backends_on(detail::route::vendor);
+  std::ranges::copy_if(batched_backends(), std::back_inserter(all), &backend::on_gpu);
+  return all;
+}
+
+SHOAL_RUN_ON(large_spectra, chosen_and_vendor_routes());
 SHOAL_RUN_ON(eigenvalues, square_toolbox_backends());
 SHOAL_RUN_ON(singular_values, with_toolbox(all_backends()));
 SHOAL_RUN_ON(special_spectra, with_toolbox(any_size_backends()));

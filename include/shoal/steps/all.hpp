@@ -2,6 +2,7 @@
 
 #include "shoal/steps/checks.hpp"
 #include "shoal/steps/compression.hpp"
+#include "shoal/steps/eigenpairs.hpp"
 #include "shoal/steps/elimination.hpp"
 #include "shoal/steps/rank.hpp"
 #include "shoal/steps/reflectors.hpp"

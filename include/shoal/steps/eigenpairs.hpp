@@ -1,0 +1,45 @@
+// The test of an eigendecomposition that came from the vendor.
+#pragma once
+
+#include "shoal/steps/step.hpp"
+
+namespace shoal::detail {
+
+/// Gives the status `verdict` to each problem whose vectors v are not orthonormal eigenvectors of
+/// its matrix a, whose values do not ascend, or on which the vendor gave up.
+struct check_eigenpairs {
+  static constexpr const char* name = "check_eigenpairs";
+  static constexpr int lanes = warp_size;
+  /// In units of n eps. Sound results come to about 2, and the contract allows 30.
+  static constexpr int most_error = 10;
+  matrices v, values;
+  matrices images, gram;  ///< a v and v^H v.
+  const int* gave_up;
+  status verdict;
+  ledger notes;
+
+  SHOAL_FN index_t parts() const { return v.cols; }
+
+  template <class T, class Group>
+  SHOAL_FN void run(const Group& g, const task& t) const {
+    using R = real_t<T>;
+    const index_t j = t.part;
+    const auto w = values.of<R>(t.problem);
+    R residual(0);
+    R skew(0);
+    share_out(g, 0, v.rows, [&](index_t i) {
+      residual += abs1(images.of<T>(t.problem)(i, j) - v.of<T>(t.problem)(i, j) * w(0, j));
+      skew += abs1(gram.of<T>(t.problem)(i, j) - T(i == j ? 1 : 0));
+    });
+    residual = g.sum(residual);
+    skew = g.sum(skew);
+
+    const R allowed = limits<R>::epsilon * static_cast<R>(most_error * v.rows);
+    const R norm = larger(abs1(w(0, 0)), abs1(w(0, v.cols - 1)));
+    const bool sound = gave_up[t.problem] == 0 && residual <= allowed * norm && skew <= allowed &&
+                       (j == 0 || w(0, j - 1) <= w(0, j));
+    if (!sound && g.rank() == 0) notes.given[t.problem] = verdict;
+  }
+};
+
+}  // namespace shoal::detail
