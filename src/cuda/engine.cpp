@@ -145,8 +145,9 @@ class engine final : public staged::engine {
                         data_type(real_type(each.type)), values.from_problem(i).data);
     };
     const auto& batched = batched_eigh();
-    // The batched routine is known to fail, so it gets only what can be done again.
-    if (!batched || a.rows > staged::most_retried_order)
+    // The batched routine is known to fail, so it gets only what can be done again. Past order 256
+    // a call of it takes about as long as eight of the other.
+    if (!batched || a.rows > staged::most_retried_order || (a.rows > 256 && each.count < 8))
       return factor(each, cusolver().syevd_bytes, leading, cusolver().syevd, leading, failed);
 
     // One call for all: these take the count last.

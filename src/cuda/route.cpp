@@ -5,6 +5,7 @@
 
 #include "cuda/vendor.hpp"
 #include "shoal/steps/reflectors.hpp"
+#include "staged/routines.hpp"
 
 namespace shoal::detail::cuda {
 namespace {
@@ -15,7 +16,7 @@ bool is_best_rotated(const job& work) {
   const index_t order = work.shorter_side();
   const index_t problems = work.args.problems;
   if (order <= most_rotated_order) return true;
-  if (work.what == routine::svd) return order <= 512 && 64 * problems >= order;
+  if (work.what == routine::svd) return order <= 512 && order <= 64 * (problems + 1);
   if (!batched_eigh()) return order <= 256 && 16 * problems >= order;
   constexpr index_t most_shared_bytes = 200 << 10;
   return problems >= 128 && order <= most_shared_bytes / (2 * order * bytes_of(work.type));
@@ -48,13 +49,14 @@ bool is_best_direct(const job& work, bool fits_registers) {
   return fits_registers && !is_too_square(work) && (shorter <= 64 || problems >= 256);
 }
 
-/// The vendor takes one problem at a time, with all of the GPU. The blocked route takes them all at
+/// The vendor takes one problem at a time, with all of the GPU. The blocked route takes a wave at
 /// once, but gives each panel one block, which is slow for a long one.
 index_t most_for_vendor(const job& work) {
   const index_t longer = work.longer_side();
   if (!work.is_square()) {
     const index_t most_held = qr_panel<>::most_rows(bytes_of(widened_type(work.type)));
-    return longer <= most_held && !work.is_spectral() ? 1 : 1 + longer / 300;
+    if (longer > most_held || work.is_spectral()) return 1 + longer / 300;
+    return longer >= 1024 ? 4 : 1;
   }
   if (work.factors_by_lu() || work.is_indefinite()) return 1 + longer / 900;
   return 2 + longer / 2000;
@@ -68,7 +70,8 @@ route preferred_route(const job& work, bool fits_registers) {
   if (work.can_compress() && work.args.m > 2048 && problems < 2048) return route::compressed;
   if (is_best_direct(work, fits_registers)) return route::direct;
   if (work.is_spectral() && !is_best_rotated(work)) return route::vendor;
-  return problems <= most_for_vendor(work) || work.shares_matrix() || work.longer_side() > 65536
+  const index_t together = std::min(problems, staged::problems_in_flight(work));
+  return together <= most_for_vendor(work) || work.shares_matrix() || work.longer_side() > 65536
              ? route::vendor
              : route::blocked;
 }

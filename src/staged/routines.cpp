@@ -27,9 +27,9 @@ double extra_entries(const job& work) {
   if (work.is_square()) return 0;
   const auto longer = static_cast<double>(work.longer_side());
   const auto shorter = static_cast<double>(work.shorter_side());
-  // Two products for the test of cuSOLVER's result, and a bound on the workspace that it asks for.
+  // A bound on what cuSOLVER asks for in CUDA 13.0. The test of its result takes less, afterwards.
   if (work.what == routine::eigh)
-    return work.needs_vendor_spectrum() ? (6 * shorter + 1750) * shorter : 0;
+    return work.needs_vendor_spectrum() ? 4 * shorter * shorter + 220000 : 0;
   const auto k = static_cast<double>(work.args.k);
   const double width = std::min(shorter, work.way == route::vendor ? 128.0 : 32.0);
   const int passes = work.is_tall_lstsq() && work.args.k <= most_sides_factored ? 1 : 2;
@@ -37,7 +37,9 @@ double extra_entries(const job& work) {
   return passes * width * (longer + shorter + k + width) + squares * (shorter + 8) * (shorter + k);
 }
 
-index_t problems_in_flight(const job& work, scalar_type type) {
+}  // namespace
+
+index_t problems_in_flight(const job& work) {
   const auto longer = static_cast<double>(std::max(work.args.m, work.args.n));
   const auto shorter = static_cast<double>(std::min(work.args.m, work.args.n));
   const auto k = static_cast<double>(work.args.k);
@@ -52,22 +54,20 @@ index_t problems_in_flight(const job& work, scalar_type type) {
   } else if (!work.is_square()) {
     entries *= work.what == routine::svd ? 5 : 3;
   }
-  const auto bytes = static_cast<double>(bytes_of(type));
+  const auto bytes = static_cast<double>(bytes_of(working_type(work)));
   double fitting = wave_budget / (entries * bytes);
   if (work.way != route::compressed) {
-    const double batch_bytes =
-        static_cast<double>(work.args.problems * bytes_of(work.type)) * longer * shorter;
+    const double batch_bytes = longer * shorter * static_cast<double>(work.args.problems) *
+                               static_cast<double>(bytes_of(work.type));
     fitting =
         std::min(fitting, (spare_budget + batch_bytes / 10) / (extra_entries(work) * bytes + 1));
   }
   return std::clamp<index_t>(static_cast<index_t>(fitting), 1, most_problems_in_flight);
 }
 
-}  // namespace
-
 void run(engine& on, const job& work, index_t first, index_t last) {
   const scalar_type type = working_type(work);
-  const index_t waves = ceil_div(last - first, problems_in_flight(work, type));
+  const index_t waves = ceil_div(last - first, problems_in_flight(work));
   const index_t size = ceil_div(last - first, waves);
   for (; first < last; first += size) {
     wave w(on, work, first, std::min(size, last - first), type);

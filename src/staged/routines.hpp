@@ -8,6 +8,9 @@ namespace shoal::detail::staged {
 /// Runs problems [first, last) of a job whose route is staged, in as few waves as memory allows.
 void run(engine& on, const job& work, index_t first, index_t last);
 
+/// The most problems of a job that one wave takes.
+index_t problems_in_flight(const job& work);
+
 /// About what the working copies of one wave may take, unless one problem needs more.
 inline constexpr index_t wave_budget = index_t{448} << 20;
 

@@ -148,7 +148,7 @@ class large_spectra : public spectral {
     return {random.normal(n, n),
             basis * basis.adjoint(),
             diagonal(grades) * random.normal(n, n) * diagonal(grades),
-            matrix::identity(n) - random.normal(n, n) * std::sqrt(eps),
+            matrix::identity(n) - random.normal(n, n) * std::cbrt(eps),
             sparse,
             banded,
             matrix(n, n, 1),
