@@ -29,7 +29,11 @@ void run(const job& asked, executor where) {
   job work = asked;
   modules& loaded = modules::of(scope);
   const auto in_registers = register_plan(work, loaded.device().architecture);
-  if (work.way == route::automatic) work.way = preferred_route(work, in_registers.has_value());
+  if (work.way == route::automatic) {
+    work.way = preferred_route(work, in_registers.has_value());
+    const bool lacks_solver = work.way == route::vendor && !missing_library(work.way).empty();
+    if (lacks_solver && !work.is_spectral()) work.way = route::blocked;
+  }
   work.settle_route(missing_library(work.way));
   if (work.needs_vendor_spectrum() && !where.prepares_only() && is_capturing(where.device())) {
     work.refuse_size("a shorter side of at most " + std::to_string(most_rotated_order) +

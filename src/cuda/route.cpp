@@ -17,9 +17,10 @@ bool is_best_rotated(const job& work) {
   const index_t problems = work.args.problems;
   if (order <= most_rotated_order) return true;
   if (work.what == routine::svd) return order <= 512 && order <= 64 * (problems + 1);
-  if (!batched_eigh()) return order <= 256 && 16 * problems >= order;
-  constexpr index_t most_shared_bytes = 200 << 10;
-  return problems >= 128 && order <= most_shared_bytes / (2 * order * bytes_of(work.type));
+  constexpr index_t hoppers_shared_bytes = 200 << 10;
+  if (problems >= 128 && order <= hoppers_shared_bytes / (2 * order * bytes_of(work.type)))
+    return true;
+  return order <= 256 && 16 * problems >= order && !batched_eigh();
 }
 
 /// Whether the first rank test is likely to fail, and leave the problems to one slow group each. On
@@ -70,7 +71,9 @@ route preferred_route(const job& work, bool fits_registers) {
   if (work.can_compress() && work.args.m > 2048 && problems < 2048) return route::compressed;
   if (is_best_direct(work, fits_registers)) return route::direct;
   if (work.is_spectral() && !is_best_rotated(work)) return route::vendor;
-  const index_t together = std::min(problems, staged::problems_in_flight(work));
+  // cuSOLVER's SVD waits for the stream, so small waves alone are no reason to take it.
+  const index_t together =
+      work.is_spectral() ? problems : std::min(problems, staged::problems_in_flight(work));
   return together <= most_for_vendor(work) || work.shares_matrix() || work.longer_side() > 65536
              ? route::vendor
              : route::blocked;

@@ -9,8 +9,9 @@ namespace {
 
 /// A float QR sums down whole columns, so past this many rows it works in double.
 constexpr index_t most_float_qr_rows = 65536;
-/// Beside a tenth of the batch's matrices, what a wave may take beyond a copy of its operands.
-constexpr double spare_budget = 48 << 20;
+/// Beside a tenth of the batch's operands, what a wave may take beyond a copy of its own. With
+/// cuBLAS's workspace that is under 64 MiB.
+constexpr double spare_budget = 30 << 20;
 /// Keeps a batch count within what every vendor routine takes.
 constexpr index_t most_problems_in_flight = 32768;
 
@@ -19,6 +20,15 @@ scalar_type working_type(const job& work) {
                                                    : (work.is_qr() || work.what == routine::svd) &&
                                                          work.args.m > most_float_qr_rows;
   return is_long || work.way == route::compressed ? widened_type(work.type) : work.type;
+}
+
+/// Of the matrix and the result x, which are most of them.
+double operand_bytes(const job& work) {
+  const auto entries = [](matrix_size s) {
+    return static_cast<double>(s.rows) * static_cast<double>(s.cols);
+  };
+  return (entries({work.args.m, work.args.n}) + entries(work.x_size())) *
+         static_cast<double>(work.args.problems) * static_cast<double>(bytes_of(work.type));
 }
 
 /// What a problem takes beyond one copy of its operands: blocks of reflections, and squares of its
@@ -57,10 +67,8 @@ index_t problems_in_flight(const job& work) {
   const auto bytes = static_cast<double>(bytes_of(working_type(work)));
   double fitting = wave_budget / (entries * bytes);
   if (work.way != route::compressed) {
-    const double batch_bytes = longer * shorter * static_cast<double>(work.args.problems) *
-                               static_cast<double>(bytes_of(work.type));
-    fitting =
-        std::min(fitting, (spare_budget + batch_bytes / 10) / (extra_entries(work) * bytes + 1));
+    const double spare = spare_budget + operand_bytes(work) / 10;
+    fitting = std::min(fitting, spare / (extra_entries(work) * bytes + 1));
   }
   return std::clamp<index_t>(static_cast<index_t>(fitting), 1, most_problems_in_flight);
 }

@@ -141,8 +141,10 @@ TEST(routes, keep_nearly_square_float_fits_from_the_direct_kernels) {
   EXPECT_EQ(chosen(f32, 64, 64, 1), route::vendor);
   EXPECT_EQ(chosen(f32, 512, 128, 512), route::direct);
   EXPECT_EQ(chosen(f64, 64, 64, 512), route::direct);
-  EXPECT_EQ(chosen(f64, 4096, 256, 2), route::blocked);
-  EXPECT_EQ(chosen(f64, 4097, 256, 2), route::vendor);
+  EXPECT_EQ(chosen(f64, 4096, 256, 4), route::vendor);
+  EXPECT_EQ(chosen(f64, 4096, 256, 5), route::blocked);
+  EXPECT_EQ(chosen(f64, 4097, 256, 5), route::vendor);
+  EXPECT_EQ(chosen(f64, 2000, 2000, 20), route::vendor) << "a wave holds too few of these";
 }
 
 TEST(other_kernels, whose_workspace_would_be_vast_are_refused) {

@@ -75,7 +75,7 @@ TEST(steps, take_a_tenth_of_the_operands_and_64_mib_beyond_a_copy_of_those_in_fl
        {routine::solve, routine::solve_spd, routine::lstsq, routine::qr, routine::svd}) {
     for (const auto [m, n, k, count] : {size{300, 300, 1, 400},
                                         {700, 700, 20, 60},
-                                        {2000, 2000, 1, 5},
+                                        {1800, 1800, 1, 5},
                                         {900, 70, 1, 1000},
                                         {900, 70, 12, 1000},
                                         {70, 900, 1, 1000},
@@ -95,8 +95,9 @@ TEST(steps, take_a_tenth_of_the_operands_and_64_mib_beyond_a_copy_of_those_in_fl
         const auto waves =
             std::ranges::count(heard.launches, "record_statuses", &kernel_spec::kernel);
         const index_t in_flight = detail::ceil_div(count, waves);
-        EXPECT_LE((heard.allocated_bytes / count - operand_bytes) * in_flight,
-                  operand_bytes * count / 10 + (64 << 20))
+        EXPECT_LE(
+            (heard.allocated_bytes / count - operand_bytes) * in_flight + blas_workspace_bytes,
+            operand_bytes * count / 10 + (64 << 20))
             << name(what) << " " << m << " x " << n << ", " << k << " sides, " << name(way);
       }
     }

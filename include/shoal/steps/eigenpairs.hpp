@@ -27,17 +27,21 @@ struct check_eigenpairs {
     const auto w = values.of<R>(t.problem);
     R residual(0);
     R skew(0);
+    R length(0);
     share_out(g, 0, v.rows, [&](index_t i) {
       residual += abs1(images.of<T>(t.problem)(i, j) - v.of<T>(t.problem)(i, j) * w(0, j));
       skew += abs1(gram.of<T>(t.problem)(i, j) - T(i == j ? 1 : 0));
+      length += abs1(v.of<T>(t.problem)(i, j));
     });
     residual = g.sum(residual);
     skew = g.sum(skew);
 
-    const R allowed = limits<R>::epsilon * static_cast<R>(most_error * v.rows);
+    // The product a v rounds too, and most where a long, flat vector makes all its terms alike.
+    const R unit = limits<R>::epsilon * static_cast<R>(v.rows);
+    const R allowed = (most_error + g.sum(length) / 4) * unit;
     const R norm = larger(abs1(w(0, 0)), abs1(w(0, v.cols - 1)));
-    const bool sound = gave_up[t.problem] == 0 && residual <= allowed * norm && skew <= allowed &&
-                       (j == 0 || w(0, j - 1) <= w(0, j));
+    const bool sound = gave_up[t.problem] == 0 && residual <= allowed * norm &&
+                       skew <= most_error * unit && (j == 0 || w(0, j - 1) <= w(0, j));
     if (!sound && g.rank() == 0) notes.given[t.problem] = verdict;
   }
 };
