@@ -31,7 +31,7 @@ void copy(gpu /*device*/, transfer /*way*/, const void* /*from*/, std::size_t /*
   refuse();
 }
 
-void cuda::run(job /*work*/, executor /*where*/) { refuse(); }
+void cuda::run(const job& /*asked*/, executor /*where*/) { refuse(); }
 void cuda::run_steps(executor /*where*/, const std::function<void(staged::engine&)>& /*steps*/) {
   refuse();
 }
