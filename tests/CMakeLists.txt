@@ -19,12 +19,14 @@ set(support
   support/fixture.cpp support/in_kernel_backends.cpp support/least_squares.cpp
   support/emulated_steps.cpp)
 add_executable(shoal-tests ${support}
-  core/drivers_test.cpp core/group_test.cpp core/panel_test.cpp core/view_test.cpp
+  core/drivers_test.cpp core/group_test.cpp core/panel_test.cpp core/reduction_test.cpp
+  core/secular_test.cpp core/view_test.cpp
   routines/condition_test.cpp routines/hard_inputs_test.cpp routines/orthogonal_test.cpp
   routines/pivoting_test.cpp routines/shared_matrix_test.cpp routines/square_test.cpp
   toolbox/hard_inputs_test.cpp toolbox/spectral_test.cpp toolbox/square_test.cpp
   host/any_size_test.cpp host/arguments_test.cpp host/cpu_test.cpp host/large_test.cpp
-  host/packs_test.cpp host/real_data_test.cpp host/serial_steps_test.cpp support/regression.cpp
+  host/packs_test.cpp host/real_data_test.cpp host/serial_steps_test.cpp
+  host/vendor_eigh_test.cpp support/regression.cpp
   gauss_newton/launch_test.cpp gauss_newton/step_test.cpp
   omp/batched_test.cpp omp/emulated_ways.cpp omp/growing_test.cpp omp/pursuit_test.cpp
   omp/ways.cpp

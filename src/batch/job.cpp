@@ -45,7 +45,7 @@ matrix_size job::y_size() const {
 }
 
 bool job::needs_vendor_spectrum() const {
-  return is_spectral() && way == route::vendor && args.n > most_rotated_order;
+  return what == routine::eigh && way == route::vendor && args.n > most_reduced_order;
 }
 
 bool job::fits_one_group() const {

@@ -53,7 +53,7 @@ struct job {
   /// Of the results x and y.
   matrix_size x_size() const;
   matrix_size y_size() const;
-  /// Whether its route, once settled, takes cuSOLVER's eigenvalues or singular values on the GPU.
+  /// Whether its route, once settled, takes cuSOLVER's eigenvalues on the GPU.
   bool needs_vendor_spectrum() const;
   /// Whether least squares merges float factors in double precision.
   bool is_long() const;
@@ -69,9 +69,12 @@ struct job {
   [[noreturn]] void refuse_size(const std::string& expected) const;
 };
 
-/// Up to this order, eigenvalues and singular values on the GPU are Shoal's own on any route. In
-/// CUDA 13.0, cuSOLVER's syevd fails on some small float matrices, or loses orthogonality.
-inline constexpr index_t most_rotated_order = 64;
+/// Up to this order, Shoal's own eigenvalues and singular values are by Jacobi's method on any
+/// route.
+inline constexpr index_t most_rotated_order = 32;
+/// Up to this one the GPU does without cuSOLVER's. In CUDA 13.0, cuSOLVER's syevd fails on some
+/// small float matrices, or loses orthogonality.
+inline constexpr index_t most_reduced_order = 256;
 
 /// The operands of a job. Those that a routine lacks stay empty; rss is a batch of rows.
 struct job_operands {

@@ -123,6 +123,10 @@ class engine final : public staged::rank_revealing_engine {
     }
   }
 
+  bool finds_any(batch_of each, const int* flags) override {
+    return std::any_of(flags, flags + each.count, [](int flag) { return flag != 0; });
+  }
+
   void decompose_square(batch_of each, const staged::singular_factors& f, int* failed) override {
     for (index_t i = 0; i < each.count; ++i) {
       failed[i] = singular_values(each.type, "A", {f.a, i}, {f.u, i}, f.values.from_problem(i).data,

@@ -31,12 +31,11 @@ void run(const job& asked, executor where) {
   const auto in_registers = register_plan(work, loaded.device().architecture);
   if (work.way == route::automatic) {
     work.way = preferred_route(work, in_registers.has_value());
-    const bool lacks_solver = work.way == route::vendor && !missing_library(work.way).empty();
-    if (lacks_solver && !work.is_spectral()) work.way = route::blocked;
+    if (work.way == route::vendor && !missing_library(work.way).empty()) work.way = route::blocked;
   }
   work.settle_route(missing_library(work.way));
   if (work.needs_vendor_spectrum() && !where.prepares_only() && is_capturing(where.device())) {
-    work.refuse_size("a shorter side of at most " + std::to_string(most_rotated_order) +
+    work.refuse_size("an order of at most " + std::to_string(most_reduced_order) +
                      " in a CUDA graph, because cuSOLVER waits for the stream");
   }
   if (work.way != route::direct) return run_staged(scope, work, where);

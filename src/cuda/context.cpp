@@ -50,13 +50,15 @@ CUdevice current_device() {
   return device;
 }
 
-context_scope::context_scope(gpu device)
-    : outer_(current()), context_(context_of(device.stream, outer_)) {
-  if (context_ != outer_) driver().push_context(context_);
+context_scope::context_scope(gpu device) : outer_(current()) {
+  enter(context_of(device.stream, outer_));
 }
 
-context_scope::context_scope(CUcontext context) : outer_(current()), context_(context) {
-  if (context_ != outer_) driver().push_context(context_);
+context_scope::context_scope(CUcontext context) : outer_(current()) { enter(context); }
+
+void context_scope::enter(CUcontext context) {
+  if (context != outer_) driver().push_context(context);
+  context_ = context;
 }
 
 context_scope::~context_scope() {

@@ -22,8 +22,10 @@ class context_scope {
   unsigned long long id() const;
 
  private:
+  void enter(CUcontext context);
+
   CUcontext outer_;
-  CUcontext context_;
+  CUcontext context_ = nullptr;
 };
 
 /// Setting things up queues nothing, so it need not disturb a capture under way in any thread.

@@ -9,6 +9,7 @@
 #include "cuda/qr_relay.hpp"
 #include "cuda/scratch.hpp"
 #include "cuda/vendor.hpp"
+#include "shoal/device_array.hpp"
 #include "staged/routines.hpp"
 
 namespace shoal::detail::cuda {
@@ -144,32 +145,15 @@ class engine final : public staged::engine {
                         data_type(each.type), a.from_problem(i).data, a.col_stride,
                         data_type(real_type(each.type)), values.from_problem(i).data);
     };
-    const auto& batched = batched_eigh();
-    // The batched routine is known to fail, so it gets only what can be done again. Past order 256
-    // a call of it takes about as long as eight of the other.
-    if (!batched || a.rows > staged::most_retried_order || (a.rows > 256 && each.count < 8))
-      return factor(each, cusolver().syevd_bytes, leading, cusolver().syevd, leading, failed);
-
-    // One call for all: these take the count last.
-    const auto on_all = [&](const auto& function) {
-      return [&](auto... rest) { function(rest..., each.count); };
-    };
-    factor({each.type, 1}, on_all(batched->syev_bytes), leading, on_all(batched->syev), leading,
-           failed);
+    factor(each, cusolver().syevd_bytes, leading, cusolver().syevd, leading, failed);
   }
 
-  void decompose_square(batch_of each, const staged::singular_factors& f, int* failed) override {
-    const auto leading = [&](index_t i) {
-      const auto result = [&](const matrices& m) {
-        return std::tuple(data_type(each.type), m.from_problem(i).data, m.col_stride);
-      };
-      constexpr signed char all = 'A';
-      return std::tuple_cat(
-          std::tuple(all, all), describe(each.type, f.a, i),
-          std::tuple(data_type(real_type(each.type)), f.values.from_problem(i).data), result(f.u),
-          result(f.vh));
-    };
-    factor(each, cusolver().gesvd_bytes, leading, cusolver().gesvd, leading, failed);
+  bool finds_any(batch_of each, const int* flags) override {
+    if (!runs()) return true;
+    std::vector<int> found(each.count);
+    download(where_.device(), std::span(flags, found.size()), std::span(found));
+    driver().stream_synchronize(stream());
+    return std::ranges::any_of(found, [](int flag) { return flag != 0; });
   }
 
  private:

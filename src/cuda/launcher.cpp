@@ -44,7 +44,7 @@ void launcher::run(const context_scope& scope, const job& work, executor where) 
   if (steps_.general) {
     args.workspace = workspace.get();
     args.workspace_bytes = steps_.memory.group_bytes;
-    args.only_pending = args.only_pending || steps_.fast.has_value();
+    args.only_pending = steps_.fast.has_value();
     launch(general_, general_blocks_, steps_.general->threads, shared_bytes());
   }
   if (steps_.merge) launch(merge_, std::min(args.problems, most_blocks), steps_.merge->threads, 0);

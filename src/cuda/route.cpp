@@ -3,24 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cuda/vendor.hpp"
 #include "shoal/steps/reflectors.hpp"
 #include "staged/routines.hpp"
 
 namespace shoal::detail::cuda {
 namespace {
 
-/// Jacobi's method takes a multiprocessor for each problem, and cuSOLVER the GPU for each in turn.
-/// Its batched eigensolver is quicker than either, but its workspace allows only small waves.
-bool is_best_rotated(const job& work) {
-  const index_t order = work.shorter_side();
-  const index_t problems = work.args.problems;
-  if (order <= most_rotated_order) return true;
-  if (work.what == routine::svd) return order <= 512 && order <= 64 * (problems + 1);
-  constexpr index_t hoppers_shared_bytes = 200 << 10;
-  if (problems >= 128 && order <= hoppers_shared_bytes / (2 * order * bytes_of(work.type)))
-    return true;
-  return order <= 256 && 16 * problems >= order && !batched_eigh();
+/// cuSOLVER's syevd takes problems in turn, but moves fewer bytes than our reduction.
+bool is_best_reduced(const job& work) {
+  return work.args.n <= (work.args.problems == 1 ? most_reduced_order : 2560);
 }
 
 /// Whether the first rank test is likely to fail, and leave the problems to one slow group each. On
@@ -35,9 +26,9 @@ bool is_best_direct(const job& work, bool fits_registers) {
   const index_t shorter = work.shorter_side();
   if (!work.fits_one_group()) return false;
   if (work.is_spectral()) {
-    // QR first leaves only a triangle to rotate.
-    return is_best_rotated(work) &&
-           (fits_registers || work.args.m <= std::max<index_t>(4 * shorter, 512));
+    // A reduction costs an SVD twice what it costs eigh. QR first leaves only a triangle to rotate.
+    const index_t most = most_rotated_order + (work.what == routine::svd ? 8 : 0);
+    return fits_registers || (shorter <= most && work.args.m <= 512);
   }
   // LU of the unfolded matrix is quicker.
   if (work.is_indefinite() && shorter > 64) return false;
@@ -70,10 +61,8 @@ route preferred_route(const job& work, bool fits_registers) {
   if (work.shorter_side() == 0) return route::direct;
   if (work.can_compress() && work.args.m > 2048 && problems < 2048) return route::compressed;
   if (is_best_direct(work, fits_registers)) return route::direct;
-  if (work.is_spectral() && !is_best_rotated(work)) return route::vendor;
-  // cuSOLVER's SVD waits for the stream, so small waves alone are no reason to take it.
-  const index_t together =
-      work.is_spectral() ? problems : std::min(problems, staged::problems_in_flight(work));
+  if (work.what == routine::eigh) return is_best_reduced(work) ? route::blocked : route::vendor;
+  const index_t together = std::min(problems, staged::problems_in_flight(work));
   return together <= most_for_vendor(work) || work.shares_matrix() || work.longer_side() > 65536
              ? route::vendor
              : route::blocked;

@@ -19,11 +19,12 @@ bool lie_alike(const operand& a, const operand& b) {
 schedule::schedule(const job& original, const device_limits& device,
                    const std::optional<plan>& in_registers)
     : most_chunk_width_(in_registers ? register_chunk_width : workspace_chunk_width(original)) {
-  items = adapted(original).args.items();
+  job work = adapted(original);
+  items = work.args.items();
   const bool held = in_registers && blocks_for(items, *in_registers) <= most_blocks;
   mirrored_ = held && in_registers->mirrored;
+  if (mirrored_) mirror(work);
 
-  const job work = adapted(original);
   if (held) fast = register_kernel(work, *in_registers);
   if (!held || work.is_tall_lstsq()) {
     memory = plan_in_workspace(work, device);

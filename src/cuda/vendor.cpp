@@ -37,10 +37,6 @@ const cusolver_api& cusolver() {
   return loaded_api<cusolver_api>();
 }
 
-batched_eigh_api::batched_eigh_api()
-    : syev_bytes(cusolver().from, "cusolverDnXsyevBatched_bufferSize"),
-      syev(cusolver().from, "cusolverDnXsyevBatched") {}
-
 std::string cublas_api::words(int code) {
   const auto text = [&](const char* function) {
     return std::string(

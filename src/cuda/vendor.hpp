@@ -119,29 +119,7 @@ struct cusolver_api {
   using for_syevd = Form<int, int, size, cudaDataType, void*, size, cudaDataType, void*>;
   for_syevd<query> syevd_bytes{from, "cusolverDnXsyevd_bufferSize"};
   for_syevd<factorisation> syevd{from, "cusolverDnXsyevd"};
-  template <template <class...> class Form>
-  using for_gesvd = Form<signed char, signed char, size, size, cudaDataType, void*, size,
-                         cudaDataType, void*, cudaDataType, void*, size, cudaDataType, void*, size>;
-  for_gesvd<query> gesvd_bytes{from, "cusolverDnXgesvd_bufferSize"};
-  for_gesvd<factorisation> gesvd{from, "cusolverDnXgesvd"};
 };
-
-/// Apart from the rest, because cuSOLVER has it only from CUDA 12.6 on.
-struct batched_eigh_api {
-  using size = cusolver_api::size;
-  template <class... Workspace>
-  using function = vendor_function<cusolver_api, void*, void*, int, int, size, cudaDataType, void*,
-                                   size, cudaDataType, void*, cudaDataType, Workspace..., size>;
-
-  batched_eigh_api();
-
-  function<std::size_t*, std::size_t*> syev_bytes;
-  function<void*, std::size_t, void*, std::size_t, int*> syev;
-};
-
-inline const std::optional<batched_eigh_api>& batched_eigh() {
-  return load_attempt<batched_eigh_api>::once().api;
-}
 
 /// The sole use of a context's cuBLAS and cuSOLVER handles, set to a stream. They are made when
 /// first asked for, and go back to the context's stock at the end.

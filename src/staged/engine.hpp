@@ -60,13 +60,10 @@ struct triangular_system {
   bool from_right = false;
 };
 
-/// a = u diag(values) vh, all square. a is overwritten, and the values are a row of reals.
+/// a = u diag(values) vh. a is overwritten, and the values are a row of reals.
 struct singular_factors {
   matrices a, u, values, vh;
 };
-
-/// Past this order, Jacobi's method is too slow to redo an eigenproblem that cuSOLVER got wrong.
-inline constexpr index_t most_retried_order = 1024;
 
 struct batch_of {
   scalar_type type;
@@ -88,12 +85,12 @@ class engine : public runner {
   virtual void factor_lu(batch_of each, const matrices& a, const matrices& pivots, int* failed) = 0;
   virtual index_t pivot_bytes() const = 0;
   virtual void factor_qr(batch_of each, const matrices& a, const matrices& tau) = 0;
-  /// These two set `failed` when they do not converge. On the GPU they wait for the stream. The
-  /// first reads the lower triangle, and leaves the eigenvectors in a; on the GPU its matrices and
-  /// values follow each other without gaps.
+  /// Reads the lower triangle, leaves the eigenvectors in a, and sets `failed` when it does not
+  /// converge. On the GPU it waits for the stream.
   virtual void decompose_hermitian(batch_of each, const matrices& a, const matrices& values,
                                    int* failed) = 0;
-  virtual void decompose_square(batch_of each, const singular_factors& f, int* failed) = 0;
+  /// Whether any of a wave's flags is set, or might be if nothing runs. It waits too.
+  virtual bool finds_any(batch_of each, const int* flags) = 0;
 };
 
 /// What only LAPACK has in a form that the contracts allow. The GPU uses steps instead.
@@ -103,6 +100,8 @@ class rank_revealing_engine : public engine {
   /// it rows of matrices. So every matrix that the SVD sees is followed by this many unused lines.
   static constexpr index_t spare_lines = 1;
 
+  /// Sets `failed` when it does not converge.
+  virtual void decompose_square(batch_of each, const singular_factors& f, int* failed) = 0;
   /// The permutation counts from 1.
   virtual void factor_pivoted_qr(batch_of each, const matrices& a, const matrices& tau,
                                  const matrices& permutation) = 0;

@@ -41,7 +41,20 @@ reflectors factor_pivoted_qr(wave& w, const matrices& a, const exponents& scales
 
 enum class applying { q, q_to_identity, adjoint };
 
+/// How many of its reflections `apply` takes at a time.
+index_t reflector_width(route way, index_t reflections);
+
 /// b := Q b, or Q^H b
 void apply(wave& w, const reflectors& q, applying how, const matrices& b);
+
+/// a = v diag(values) v^H. The values are a row of reals.
+struct eigen_factors {
+  matrices values, v;
+};
+
+/// Both overwrite a, which is column-major and scaled to about 1, and give their values in double
+/// precision. The first reads both triangles; the second takes no wide matrix.
+eigen_factors reduce_for_eigh(wave& w, const matrices& a);
+singular_factors reduce_for_svd(wave& w, const matrices& a);
 
 }  // namespace shoal::detail::staged

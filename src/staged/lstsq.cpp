@@ -1,4 +1,6 @@
 // Least squares for large matrices, and for very tall ones.
+#include <algorithm>
+
 #include "shoal/steps/compression.hpp"
 #include "shoal/steps/rank.hpp"
 #include "staged/factorisations.hpp"
@@ -24,30 +26,46 @@ bool vendor_resolves(const wave& w, double rcond) {
          });
 }
 
+/// The squared length of each column of r's inverse, which is found as many at a time as `room`
+/// has.
+matrices inverse_squares(wave& w, const triangle& r, const matrices& room) {
+  const index_t n = r.entries.rows;
+  const matrices sums = w.make_unset(sizeof(double), 1, n, order::by_rows);
+  for (index_t first = 0; first < n; first += room.cols) {
+    const index_t last = std::min(first + room.cols, n);
+    const matrices columns = room.block(0, 0, last, last - first);
+    w.copy({.to = columns.row_range(0, first)});
+    w.copy({.to = columns.rows_from(first), .middle = copy_entries::diagonal::one});
+    solve_in_place(w, {r.entries.block(0, 0, last, last), part::upper}, columns);
+    w.run_widened(sum_columns{columns, sums.col_range(first, last - first)});
+  }
+  return sums;
+}
+
 /// c := m^+ c, where m is r or its adjoint. Adds the residuals that rank loss leaves to rss. The
 /// host cannot know which problems are in doubt, so it queues all the steps, and they pass over the
-/// rest.
+/// rest. They work on a `system` (m | c) that lies by rows, and may be r's own memory, transposed.
 void solve_minimum_norm(wave& w, const triangle& r, bool adjoint, const matrices& c,
-                        const matrices& rss) {
+                        const matrices& rss, const matrices& system) {
   const index_t n = c.rows;
   const double rcond = cut_off(w);
   const triangle m = adjoint ? r.adjoint() : r;
   rank_revealing_engine* const vendor = vendor_resolves(w, rcond) ? w.rank_revealer() : nullptr;
-  const index_t spare = vendor != nullptr ? rank_revealing_engine::spare_lines : 0;
-  const matrices system = w.make(n + spare, n + c.cols, order::by_rows).row_range(0, n);
+  const bool in_place = rotates_in_place(w.whole);
   const matrices rows = system.col_range(0, n);
   const rotation_state state{w.make_list<int>(), w.make_list<double>(), w.make_list<int>(),
                              w.make_list<unsigned long long>()};
 
-  const matrices inverse = rows.transposed();
-  w.copy({.to = inverse, .middle = copy_entries::diagonal::one});
-  solve_in_place(w, r, inverse);
-  const matrices squares = w.column_sums({.from = r.entries, .kept = part::upper});
-  w.run_untyped(test_rank{squares, w.column_sums({.from = inverse}), rcond, state, w.notes});
+  const matrices room = in_place ? w.make(n, inverse_width(n, w.type)) : rows.transposed();
+  w.run_untyped(test_rank{w.column_sums({.from = r.entries, .kept = part::upper}),
+                          inverse_squares(w, r, room), rcond, state, w.notes});
 
-  w.copy({.from = m.entries, .to = rows, .kept = m.which, .only_if = state.sweeps_wanted});
   w.copy({.from = c, .to = system.cols_from(n)});
   solve_in_place(w, m, c);
+  const int* const in_doubt = state.sweeps_wanted;
+  if (in_place)
+    w.copy({.from = rows, .to = rows, .unfold = symmetry::symmetric, .only_if = in_doubt});
+  w.copy({.from = in_place ? rows : m.entries, .to = rows, .kept = m.which, .only_if = in_doubt});
   if (vendor != nullptr) {
     vendor->orthogonalise_rows(w.each(), system, state.sweeps_wanted);
   } else {
@@ -74,13 +92,26 @@ matrices compress(wave& w, const matrices& a, const matrices& b, scalar_type hel
 
 }  // namespace
 
+bool rotates_in_place(const job& work) {
+  return work.is_tall_lstsq() && work.args.k <= work.args.m;
+}
+
+index_t inverse_width(index_t n, scalar_type type) {
+  constexpr index_t most_bytes = index_t{16} << 20;
+  return std::min(n, std::max<index_t>(most_bytes / (n * bytes_of(type)), 64));
+}
+
 void run_lstsq(wave& w) {
   const bool wide = w.a.rows < w.a.cols;
   const matrices tall = wide ? w.a.adjoint() : w.a;
   const index_t p = tall.cols;
   const exponents matrix_scale = w.measure(w.a, true);
   const exponents side_scales = w.measure(w.b, false);
-  const matrices both = w.make(tall.rows, p + w.b.cols);
+  const index_t cols = p + w.b.cols;
+  const index_t spare = w.rank_revealer() != nullptr ? rank_revealing_engine::spare_lines : 0;
+  const bool in_place = rotates_in_place(w.whole);
+  const matrices room = w.make(in_place ? std::max(tall.rows, cols) : tall.rows, cols + spare);
+  const matrices both = room.block(0, 0, tall.rows, cols);
   const matrices a = both.col_range(0, p);
   const matrices sides = both.cols_from(p);
   w.take_in({.from = tall, .to = a, .down = matrix_scale});
@@ -93,7 +124,9 @@ void run_lstsq(wave& w) {
   if (!wide && !together) apply(w, q, applying::adjoint, sides);
   const matrices rss = w.column_sums(
       {.from = sides.rows_from(wide ? sides.rows : p), .kept = together ? part::upper : part::all});
-  solve_minimum_norm(w, {a.row_range(0, p), part::upper}, wide, sides.row_range(0, p), rss);
+  const matrices system = in_place ? room.transposed() : w.make(p + spare, cols, order::by_rows);
+  solve_minimum_norm(w, {a.row_range(0, p), part::upper}, wide, sides.row_range(0, p), rss,
+                     system.block(0, 0, p, cols));
   if (wide) apply(w, q, applying::q, sides);
 
   const copy_entries x{.from = sides, .to = w.x, .up = side_scales, .down = matrix_scale};

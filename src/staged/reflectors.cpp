@@ -101,10 +101,13 @@ reflectors factor_pivoted_qr(wave& w, const matrices& a, const exponents& scales
   return q;
 }
 
+index_t reflector_width(route way, index_t reflections) {
+  return std::min(way == route::vendor && reflections > 256 ? 128 : qr_panel<>::width, reflections);
+}
+
 void apply(wave& w, const reflectors& q, applying how, const matrices& b) {
   const index_t total = q.tau.rows;
-  const index_t width =
-      std::min<index_t>(w.by_vendor && total > 256 ? 128 : qr_panel<>::width, total);
+  const index_t width = reflector_width(w.whole.way, total);
   block_reflector block(w, q, width, b.cols);
   const index_t blocks = ceil_div(total, width);
   for (index_t i = 0; i < blocks; ++i) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "shoal/steps/compression.hpp"
+#include "staged/factorisations.hpp"
 
 namespace shoal::detail::staged {
 namespace {
@@ -31,45 +32,47 @@ double operand_bytes(const job& work) {
          static_cast<double>(work.args.problems) * static_cast<double>(bytes_of(work.type));
 }
 
-/// What a problem takes beyond one copy of its operands: blocks of reflections, and squares of its
-/// shorter side for the rank test or the SVD of R.
-double extra_entries(const job& work) {
-  if (work.is_square()) return 0;
+/// A bound on the entries that one problem takes.
+struct working_entries {
+  double copies;     ///< Of its operands.
+  double extra = 0;  ///< Which come out of the spare budget.
+};
+
+working_entries entries_of(const job& work) {
   const auto longer = static_cast<double>(work.longer_side());
-  const auto shorter = static_cast<double>(work.shorter_side());
-  // A bound on what cuSOLVER asks for in CUDA 13.0. The test of its result takes less, afterwards.
-  if (work.what == routine::eigh)
-    return work.needs_vendor_spectrum() ? 4 * shorter * shorter + 220000 : 0;
+  const auto p = static_cast<double>(work.shorter_side());
   const auto k = static_cast<double>(work.args.k);
-  const double width = std::min(shorter, work.way == route::vendor ? 128.0 : 32.0);
-  const int passes = work.is_tall_lstsq() && work.args.k <= most_sides_factored ? 1 : 2;
-  const int squares = work.is_qr() ? 0 : work.what == routine::svd ? 2 : 1;
-  return passes * width * (longer + shorter + k + width) + squares * (shorter + 8) * (shorter + k);
+  if (work.way == route::compressed)
+    return {(longer / compress_rows<>::segment + 2) * (p + 1) * (p + k + 4)};
+  if (work.shares_matrix()) return {(longer + 4) * (k + 1)};
+  const double copy = (longer + 4) * (p + k + 8);
+  if (work.is_square()) return {copy};
+
+  // For one pass of blocks of reflections.
+  const auto width = static_cast<double>(reflector_width(work.way, work.shorter_side()));
+  const double blocks = width * (longer + p + k + width);
+  const double square = (p + 8) * (p + k);
+  if (work.is_qr()) return {2 * copy, 2 * blocks};
+  if (work.what == routine::lstsq) {
+    const int passes = work.is_tall_lstsq() && work.args.k <= most_sides_factored ? 1 : 2;
+    return {copy + p * k, passes * blocks + square + (rotates_in_place(work) ? k * k : 0)};
+  }
+  const double lists = 8 * longer + 24 * p;
+  // cuSOLVER asks for as much in CUDA 13.0. The test of its result takes less, afterwards.
+  if (work.needs_vendor_spectrum()) return {2 * copy, 4 * square};
+  if (work.what == routine::eigh) return {2 * copy, blocks + lists};
+  const bool by_qr = work.args.n <= most_rotated_order || svd_gains_from_qr(work);
+  return {2 * copy + square, lists + (by_qr ? 4 * blocks + 2 * square : 2 * blocks)};
 }
 
 }  // namespace
 
 index_t problems_in_flight(const job& work) {
-  const auto longer = static_cast<double>(std::max(work.args.m, work.args.n));
-  const auto shorter = static_cast<double>(std::min(work.args.m, work.args.n));
-  const auto k = static_cast<double>(work.args.k);
-  double entries = (longer + 4) * (shorter + k + 8);
-  if (work.way == route::compressed) {
-    entries = (longer / compress_rows<>::segment + 2) * (shorter + 1) * (shorter + k + 4);
-  } else if (work.shares_matrix()) {
-    entries = (longer + 4) * (k + 1);
-  } else if (work.what == routine::lstsq) {
-    // The triangle is copied once more, and each block of reflections.
-    entries = (longer + shorter + 4) * (shorter + 2 * k + 8 + 4 * std::min(shorter, 32.0));
-  } else if (!work.is_square()) {
-    entries *= work.what == routine::svd ? 5 : 3;
-  }
+  const auto [copies, extra] = entries_of(work);
   const auto bytes = static_cast<double>(bytes_of(working_type(work)));
-  double fitting = wave_budget / (entries * bytes);
-  if (work.way != route::compressed) {
-    const double spare = spare_budget + operand_bytes(work) / 10;
-    fitting = std::min(fitting, spare / (extra_entries(work) * bytes + 1));
-  }
+  const double spare = spare_budget + operand_bytes(work) / 10;
+  const double fitting =
+      std::min(wave_budget / ((copies + extra) * bytes), spare / (extra * bytes + 1));
   return std::clamp<index_t>(static_cast<index_t>(fitting), 1, most_problems_in_flight);
 }
 

@@ -6,56 +6,92 @@
 namespace shoal::detail::staged {
 namespace {
 
+enum class method { lapack, cusolver, jacobi, reduction };
+
+method method_of(const wave& w) {
+  if (w.rank_revealer() != nullptr) return method::lapack;
+  if (w.whole.needs_vendor_spectrum()) return method::cusolver;
+  return w.a.cols <= most_rotated_order ? method::jacobi : method::reduction;
+}
+
 /// Ends in the spare lines that LAPACK needs.
 matrices make_square(wave& w, index_t n) {
-  const index_t spare = w.rank_revealer() != nullptr ? rank_revealing_engine::spare_lines : 0;
+  const index_t spare = method_of(w) == method::lapack ? rank_revealing_engine::spare_lines : 0;
   return w.make(n, n + spare).col_range(0, n);
 }
 
-/// One problem's follow another's without a gap.
 matrices make_values(wave& w, index_t n) {
-  matrices values = w.make_zeros(bytes_of(real_type(w.type)), 1, n, order::by_rows);
-  values.batch_stride = n;
-  return values;
+  return w.make_zeros(bytes_of(real_type(w.type)), 1, n, order::by_rows);
 }
 
-bool by_vendor(const wave& w) {
-  return w.rank_revealer() != nullptr || w.whole.needs_vendor_spectrum();
+/// The direct route, on working copies.
+void rotate(wave& w, const matrices& a, const matrices& x, const matrices& values,
+            const matrices& y) {
+  w.on.run_directly(
+      make_job(w.whole.what, {.a = w.as_batch(a, w.type),
+                              .x = w.as_batch(x, w.type),
+                              .y = w.as_batch(y, w.type),
+                              .statuses = w.notes.given,
+                              .values = w.as_batch(values.transposed(), real_type(w.type))}));
 }
 
-/// The job of the direct route on working copies.
-job rotation(const wave& w, const matrices& a, const matrices& x, const matrices& values,
-             const matrices& y) {
-  return make_job(w.whole.what, {.a = w.as_batch(a, w.type),
-                                 .x = w.as_batch(x, w.type),
-                                 .y = w.as_batch(y, w.type),
-                                 .statuses = w.notes.given,
-                                 .values = w.as_batch(values.transposed(), real_type(w.type))});
-}
-
-/// Returns the eigenvectors of a. In CUDA 13.0, cuSOLVER gives up on some matrices with close or
-/// repeated eigenvalues, and for others returns wrong vectors and no error. So each result is
-/// tested, and a problem that fails is done again by Jacobi's method.
+/// cuSOLVER's eigensolvers can give up, or return wrong vectors and no error. So each result is
+/// tested, and one that fails is replaced by a reduction's.
 matrices decompose_and_test(wave& w, const matrices& a, const matrices& values) {
   const index_t n = a.rows;
   const matrices v = make_square(w, n);
-  int* const gave_up = w.make_list<int>();
+  int* const failed = w.make_list<int>();
   w.copy({.from = a, .to = v});
-  w.on.decompose_hermitian(w.each(), v, values, gave_up);
+  w.on.decompose_hermitian(w.each(), v, values, failed);
 
   const matrices images = w.make(n, n);
   const matrices gram = w.make(n, n);
   w.multiply(images, 1, a, v, 0);
   w.multiply(gram, 1, v.adjoint(), v, 0);
-  const bool retries = n <= most_retried_order;
-  w.run(check_eigenpairs{v, values, images, gram, gave_up,
-                         retries ? pending : status::not_converged, w.notes});
-  if (retries) {
-    job again = rotation(w, a, v, values, {});
-    again.args.only_pending = true;
-    w.on.run_directly(again);
-  }
+  w.run(check_eigenpairs{v, values, images, gram, failed});
+  if (!w.on.finds_any(w.each(), failed)) return v;
+
+  const eigen_factors again = reduce_for_eigh(w, a);
+  w.copy({.from = again.v, .to = v, .only_if = failed});
+  w.copy_reals({.from = again.values, .to = values, .only_if = failed},
+               copy_entries::purpose::move);
   return v;
+}
+
+eigen_factors find_eigenpairs(wave& w, const matrices& a) {
+  if (method_of(w) == method::reduction) return reduce_for_eigh(w, a);
+  const matrices values = make_values(w, a.rows);
+  if (method_of(w) == method::cusolver) return {values, decompose_and_test(w, a, values)};
+  if (method_of(w) == method::lapack) {
+    w.on.decompose_hermitian(w.each(), a, values, w.notes.broke_down);
+  } else {
+    rotate(w, a, a, values, {});
+  }
+  return {values, a};
+}
+
+/// Only a reduction takes an a that is not square.
+singular_factors find_singular_factors(wave& w, const matrices& a) {
+  const index_t n = a.cols;
+  if (method_of(w) == method::reduction) return reduce_for_svd(w, a);
+  const singular_factors found{a, make_square(w, n), make_values(w, n), make_square(w, n)};
+  if (method_of(w) == method::lapack) {
+    w.rank_revealer()->decompose_square(w.each(), found, w.notes.broke_down);
+  } else {
+    rotate(w, a, found.u, found.values, found.vh);
+  }
+  return found;
+}
+
+singular_factors find_singular_factors_after_qr(wave& w, const matrices& a) {
+  const reflectors q = factor_qr(w, a);
+  const matrices square = make_square(w, a.cols);
+  w.copy({.from = a, .to = square, .kept = part::upper});
+  const singular_factors found = find_singular_factors(w, square);
+  const matrices u = w.make(a.rows, a.cols);
+  w.copy({.from = found.u, .to = u});
+  apply(w, q, applying::q, u);
+  return {a, u, found.values, found.vh};
 }
 
 void deliver(wave& w, const copy_entries& values, std::initializer_list<copy_entries> vectors) {
@@ -67,58 +103,38 @@ void deliver(wave& w, const copy_entries& values, std::initializer_list<copy_ent
 
 }  // namespace
 
+bool svd_gains_from_qr(const job& work) {
+  const index_t m = work.args.m;
+  const index_t n = work.args.n;
+  // Its two more squares must stay small: in themselves, or beside a tenth of the operands.
+  const bool affordable = m >= 12 * n || n * n <= (index_t{8} << 20) / bytes_of(work.type);
+  return m >= 2 * n && affordable;
+}
+
 void run_eigh(wave& w) {
   const matrices a = make_square(w, w.a.rows);
-  const matrices values = make_values(w, a.rows);
-  const bool by_lapack = w.rank_revealer() != nullptr;
-  const bool by_cusolver = by_vendor(w) && !by_lapack;
+  const bool whole = method_of(w) == method::cusolver || method_of(w) == method::reduction;
   w.take_in({.from = w.a,
              .to = a,
-             .kept = by_cusolver ? part::all : part::lower,
+             .kept = whole ? part::all : part::lower,
              .middle = copy_entries::diagonal::real,
-             .unfold = by_cusolver ? symmetry::hermitian : symmetry::none});
+             .unfold = whole ? symmetry::hermitian : symmetry::none});
   const exponents scale = w.measure(a, true);
   w.copy({.from = a, .to = a, .down = scale});
-  matrices v = a;
-  if (by_lapack) {
-    w.on.decompose_hermitian(w.each(), a, values, w.notes.broke_down);
-  } else if (by_cusolver) {
-    v = decompose_and_test(w, a, values);
-  } else {
-    w.on.run_directly(rotation(w, a, a, values, {}));
-  }
-  deliver(w, {.from = values, .to = w.values, .up = scale}, {{.from = v, .to = w.x}});
+  const eigen_factors found = find_eigenpairs(w, a);
+  deliver(w, {.from = found.values, .to = w.values, .up = scale}, {{.from = found.v, .to = w.x}});
 }
 
 void run_svd(wave& w) {
-  const index_t n = w.a.cols;
-  const bool tall = w.a.rows > n;
+  const bool tall = w.a.rows > w.a.cols;
   const exponents scale = w.measure(w.a, true);
-  const matrices square = make_square(w, n);
-  const matrices a = tall ? w.make(w.a.rows, n) : square;
+  const matrices a = tall ? w.make(w.a.rows, w.a.cols) : make_square(w, w.a.cols);
   w.take_in({.from = w.a, .to = a, .down = scale});
-  reflectors q;
-  if (tall) {
-    q = factor_qr(w, a);
-    w.copy({.from = a, .to = square, .kept = part::upper});
-  }
-
-  matrices u = make_square(w, n);
-  const matrices values = make_values(w, n);
-  const matrices vh = make_square(w, n);
-  if (by_vendor(w)) {
-    w.on.decompose_square(w.each(), {square, u, values, vh}, w.notes.broke_down);
-  } else {
-    w.on.run_directly(rotation(w, square, u, values, vh));
-  }
-  if (tall) {
-    const matrices padded = w.make(a.rows, n);
-    w.copy({.from = u, .to = padded});
-    apply(w, q, applying::q, padded);
-    u = padded;
-  }
-  deliver(w, {.from = values, .to = w.values, .up = scale},
-          {{.from = u, .to = w.x}, {.from = vh, .to = w.y}});
+  const bool by_qr = method_of(w) == method::reduction ? svd_gains_from_qr(w.whole) : tall;
+  const singular_factors found =
+      by_qr ? find_singular_factors_after_qr(w, a) : find_singular_factors(w, a);
+  deliver(w, {.from = found.values, .to = w.values, .up = scale},
+          {{.from = found.u, .to = w.x}, {.from = found.vh, .to = w.y}});
 }
 
 }  // namespace shoal::detail::staged

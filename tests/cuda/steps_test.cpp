@@ -34,8 +34,7 @@ struct listener final : launch_log<engine> {
   void multiply_hermitian(batch_of /*each*/, const hermitian_product& /*p*/) override {}
   void decompose_hermitian(batch_of /*each*/, const matrices& /*a*/, const matrices& /*values*/,
                            int* /*failed*/) override {}
-  void decompose_square(batch_of /*each*/, const singular_factors& /*f*/,
-                        int* /*failed*/) override {}
+  bool finds_any(batch_of /*each*/, const int* /*flags*/) override { return true; }
 };
 
 void expect_steps_compile(scalar_type type, int architecture) {
@@ -53,7 +52,8 @@ void expect_steps_compile(scalar_type type, int architecture) {
   }
   // The matrices have no stride between them, so the square ones are shared.
   listen(routine::solve, route::vendor, 40, 40);
-  listen(routine::eigh, route::vendor, 70, 70);
+  listen(routine::eigh, route::blocked, 70, 70);
+  listen(routine::eigh, route::vendor, 600, 600);
   listen(routine::lstsq, route::compressed, 5000, 3);
   std::set<std::string_view> names;
   for (const kernel_spec& spec : heard.kernels) {
@@ -61,7 +61,7 @@ void expect_steps_compile(scalar_type type, int architecture) {
     EXPECT_EQ(kernel.log.find("warning"), std::string::npos) << kernel.log;
     names.insert(spec.kernel);
   }
-  EXPECT_EQ(names.size(), 23U) << "every step must be among them";
+  EXPECT_EQ(names.size(), 29U) << "every step must be among them";
 }
 
 TEST(steps, compile_in_float_for_the_oldest_gpu) { expect_steps_compile(scalar_type::f32, 75); }
@@ -71,25 +71,30 @@ TEST(steps, take_a_tenth_of_the_operands_and_64_mib_beyond_a_copy_of_those_in_fl
   struct size {
     index_t m, n, k, count;
   };
-  for (const routine what :
-       {routine::solve, routine::solve_spd, routine::lstsq, routine::qr, routine::svd}) {
+  for (const routine what : {routine::solve, routine::solve_spd, routine::lstsq, routine::qr,
+                             routine::svd, routine::eigh}) {
     for (const auto [m, n, k, count] : {size{300, 300, 1, 400},
                                         {700, 700, 20, 60},
                                         {1800, 1800, 1, 5},
+                                        {8000, 8000, 1, 1},
+                                        {9000, 3000, 20, 1},
+                                        {30000, 3000, 1, 1},
+                                        {64, 64, 1, 9000},
                                         {900, 70, 1, 1000},
                                         {900, 70, 12, 1000},
                                         {70, 900, 1, 1000},
                                         {1500, 1000, 1, 30}}) {
-      const bool has_b = what != routine::qr && what != routine::svd;
+      const bool has_b = what != routine::qr && what != routine::svd && what != routine::eigh;
       detail::job work =
           make_job(what, {.a = {nullptr, scalar_type::f64, count, m, n, m * n, n, 1},
                           .b = {nullptr, scalar_type::f64, count, m, has_b ? k : 0}});
-      if (work.is_square() && m != n) continue;
+      if ((work.is_square() || what == routine::eigh) && m != n) continue;
       const auto entries = [](detail::matrix_size s) { return s.rows * s.cols; };
       const index_t operand_bytes =
           8 * (m * (n + work.args.k) + entries(work.x_size()) + entries(work.y_size()));
       for (const route way : {route::blocked, route::vendor}) {
         work.way = way;
+        if (work.needs_vendor_spectrum()) continue;  // cuSOLVER alone asks for more.
         listener heard;
         run(heard, work, 0, count);
         const auto waves =

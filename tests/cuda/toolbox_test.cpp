@@ -84,7 +84,6 @@ TEST_F(gpu_toolbox, is_captured_and_reaches_the_last_problem) {
     expect_powers(values, count, 1, static_cast<double>(n));
     replay([&](executor where) { inv(where, given, batch(y, count, n, n), statuses); });
     expect_powers(y, count, n * n, -1);
-    if (n > detail::most_rotated_order) continue;
     replay([&](executor where) {
       eigh(where, given, batch(values, count, n), batch(y, count, n, n), statuses);
     });
@@ -94,7 +93,7 @@ TEST_F(gpu_toolbox, is_captured_and_reaches_the_last_problem) {
 }
 
 TEST_F(gpu_toolbox, refuses_to_capture_the_vendors_eigenvalues_and_leaves_the_graph_empty) {
-  constexpr index_t n = 300;
+  constexpr index_t n = detail::most_reduced_order + 1;
   auto a = diagonals(1, n, n);
   device_array<double> values(on, n);
   device_array<status> statuses(on, 1);

@@ -56,6 +56,14 @@ class spectral : public toolbox {
     return got;
   }
 
+  /// A diagonal matrix that falls from 1 to well below eps.
+  matrix grading(index_t n) const {
+    matrix grades(n, 1);
+    for (index_t i = 0; i < n; ++i)
+      grades(i) = std::pow(eps, 1.5 * static_cast<double>(i) / static_cast<double>(n));
+    return diagonal(grades);
+  }
+
  private:
   static double real_part(number z) { return z.real(); }
 };
@@ -117,49 +125,44 @@ TEST_P(special_spectra, of_small_integer_matrices_are_found) {
 }
 
 TEST_P(special_spectra, of_graded_matrices_are_found) {
-  for_each_shape(
-      routine::svd, std::array{matrix_shape{3, 3}, matrix_shape{11, 11}, matrix_shape{70, 70}}, 0,
-      [&](index_t n, index_t, layout) {
-        matrix grades(n, 1);
-        for (index_t i = 0; i < n; ++i)
-          grades(i) = std::pow(eps, 1.5 * static_cast<double>(i) / static_cast<double>(n));
-        const matrix d = diagonal(grades);
-        const matrix a = random.normal(n, n);
-        check_eigh({d * a * d, d * a});
-        check_svd({d * a, a * d});
-      });
+  for_each_shape(routine::svd,
+                 std::array{matrix_shape{3, 3}, matrix_shape{11, 11}, matrix_shape{70, 70}}, 0,
+                 [&](index_t n, index_t, layout) {
+                   const matrix d = grading(n);
+                   const matrix a = random.normal(n, n);
+                   check_eigh({d * a * d, d * a});
+                   check_svd({d * a, a * d});
+                 });
 }
 
-/// In CUDA 13.0, cuSOLVER gets the eigenvectors of several of these wrong.
 class large_spectra : public spectral {
  protected:
   /// Random, of lower rank, graded, clustered, sparse and degenerate.
   std::vector<matrix> hard_matrices(index_t n) {
     const matrix basis = random.normal(n, n / 3);
-    matrix grades(n, 1);
     matrix sparse(n, n);
     matrix banded(n, n);
     for (index_t i = 0; i < n; ++i) {
-      grades(i) = std::pow(eps, 1.5 * static_cast<double>(i) / static_cast<double>(n));
       sparse(i, random.between(0, n - 1)) = static_cast<double>(random.between(-1, 1));
       banded(i, i) = static_cast<double>(std::abs(i % 21 - 10));
       if (i > 0) banded(i, i - 1) = banded(i - 1, i) = i % 21 == 0 ? std::sqrt(eps) : 1;
     }
     return {random.normal(n, n),
             basis * basis.adjoint(),
-            diagonal(grades) * random.normal(n, n) * diagonal(grades),
+            grading(n) * random.normal(n, n) * grading(n),
             matrix::identity(n) - random.normal(n, n) * std::cbrt(eps),
             sparse,
             banded,
             matrix(n, n, 1),
             matrix::identity(n),
-            matrix(n, n)};
+            matrix(n, n),
+            matrix::identity(n) - random.normal(n, n) * std::sqrt(eps)};
   }
 };
 
 TEST_P(large_spectra, of_hard_matrices_are_found_in_a_batch_and_alone) {
   for (const index_t n :
-       on.on_gpu ? std::vector<index_t>{65, 97, 130, 259} : std::vector<index_t>{65}) {
+       on.on_gpu ? std::vector<index_t>{50, 65, 97, 128, 259} : std::vector<index_t>{65}) {
     SCOPED_TRACE(n);
     const std::vector<matrix> a = hard_matrices(n);
     check_eigh(a);
@@ -185,13 +188,53 @@ TEST_P(large_spectra, keep_their_bits_beside_a_failed_problem) {
   }
 }
 
-std::vector<backend> chosen_and_vendor_routes() {
+TEST_P(large_spectra, of_tall_matrices_are_found_with_and_without_a_qr) {
+  for (const index_t m : {71, 139, 140})
+    check_svd({random.normal(m, 70), random.conditioned(m, 70, 30, 1 / eps), matrix(m, 70, 1)});
+}
+
+TEST_P(large_spectra, of_a_diagonal_matrix_are_found_at_both_ends_of_the_range) {
+  constexpr index_t n = 70;
+  const bool single = reference::is_single(type);
+  matrix values(n, 1);
+  for (index_t i = 0; i < n; ++i) values(i) = std::floor(static_cast<double>(i) / 3);
+  for (const double scale : {1.0, single ? 0x1p123 : 0x1p1019, single ? 0x1p-149 : 0x1p-1074}) {
+    const matrix d = diagonal(values) * scale;
+    EXPECT_EQ(on.solve({routine::eigh, {d}}).values[0], values * scale);
+    const matrix singular = on.solve({routine::svd, {d}}).values[0];
+    for (index_t i = 0; i < n; ++i)
+      EXPECT_NEAR(singular(n - 1 - i).real() / scale, values(i).real(), 4 * eps * n / 3) << i;
+  }
+}
+
+TEST_P(large_spectra, scale_with_the_problem) {
+  const double huge = reference::is_single(type) ? 0x1p80 : 0x1p600;
+  const matrix a = random.normal(70, 70).rounded_to(type);
+  for (const routine what : {routine::eigh, routine::svd}) {
+    const answer got = on.solve({what, {a, a * huge, a * (1 / huge)}});
+    expect_solved(got);
+    EXPECT_EQ(got.values[1], got.values[0] * huge);
+    EXPECT_EQ(got.values[2] * huge, got.values[0]);
+    EXPECT_EQ(got.x[1], got.x[0]);
+    EXPECT_EQ(got.x[2], got.x[0]);
+  }
+}
+
+TEST_P(large_spectra, of_one_matrix_are_found_by_the_whole_gpu) {
+  if (!on.on_gpu) GTEST_SKIP() << "the CPU has one method for these orders";
+  const std::vector<matrix> a = hard_matrices(530);
+  for (const int p : {0, 3, 6}) check_eigh({a[p]});
+  check_svd({a[5]});
+}
+
+std::vector<backend> chosen_and_staged_routes() {
   std::vector<backend> all = backends_on(detail::route::vendor);
+  std::ranges::copy(backends_on(detail::route::blocked), std::back_inserter(all));
   std::ranges::copy_if(batched_backends(), std::back_inserter(all), &backend::on_gpu);
   return all;
 }
 
-SHOAL_RUN_ON(large_spectra, chosen_and_vendor_routes());
+SHOAL_RUN_ON(large_spectra, chosen_and_staged_routes());
 SHOAL_RUN_ON(eigenvalues, square_toolbox_backends());
 SHOAL_RUN_ON(singular_values, with_toolbox(all_backends()));
 SHOAL_RUN_ON(special_spectra, with_toolbox(any_size_backends()));

@@ -15,6 +15,8 @@
 // kernel that works in a workspace may define SHOAL_STAYS_ROLLED, to compile in half the time.
 #if defined(__CUDA_ARCH__)
 #define SHOAL_ROLLED _Pragma("unroll 1")
+// For a long loop whose rounds each wait on a chain of arithmetic.
+#define SHOAL_INTERLEAVED _Pragma("unroll 4")
 #if defined(SHOAL_STAYS_ROLLED)
 #define SHOAL_UNROLL SHOAL_ROLLED
 #else
@@ -24,6 +26,7 @@
 #else
 #define SHOAL_UNROLL
 #define SHOAL_ROLLED
+#define SHOAL_INTERLEAVED
 #define SHOAL_INLINE_LAMBDA
 #endif
 

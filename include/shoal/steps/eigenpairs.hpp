@@ -5,18 +5,16 @@
 
 namespace shoal::detail {
 
-/// Gives the status `verdict` to each problem whose vectors v are not orthonormal eigenvectors of
-/// its matrix a, whose values do not ascend, or on which the vendor gave up.
+/// Flags each problem whose vectors v are not orthonormal eigenvectors of its matrix
+/// a, or whose values do not ascend.
 struct check_eigenpairs {
   static constexpr const char* name = "check_eigenpairs";
   static constexpr int lanes = warp_size;
   /// In units of n eps. Sound results come to about 2, and the contract allows 30.
-  static constexpr int most_error = 10;
+  static constexpr int most_error = 10, most_error_with_rounding = 30;
   matrices v, values;
   matrices images, gram;  ///< a v and v^H v.
-  const int* gave_up;
-  status verdict;
-  ledger notes;
+  int* failed;
 
   SHOAL_FN index_t parts() const { return v.cols; }
 
@@ -38,11 +36,11 @@ struct check_eigenpairs {
 
     // The product a v rounds too, and most where a long, flat vector makes all its terms alike.
     const R unit = limits<R>::epsilon * static_cast<R>(v.rows);
-    const R allowed = (most_error + g.sum(length) / 4) * unit;
+    const R allowed = lesser(most_error + g.sum(length) / 4, R(most_error_with_rounding)) * unit;
     const R norm = larger(abs1(w(0, 0)), abs1(w(0, v.cols - 1)));
-    const bool sound = gave_up[t.problem] == 0 && residual <= allowed * norm &&
-                       skew <= most_error * unit && (j == 0 || w(0, j - 1) <= w(0, j));
-    if (!sound && g.rank() == 0) notes.given[t.problem] = verdict;
+    const bool sound = residual <= allowed * norm && skew <= most_error * unit &&
+                       (j == 0 || w(0, j - 1) <= w(0, j));
+    if (!sound && g.rank() == 0) failed[t.problem] = 1;
   }
 };
 

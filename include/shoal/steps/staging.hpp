@@ -68,7 +68,7 @@ struct measure_range {
 /// Fills `to` with one part of `from`, scaled by powers of two, and with zeros elsewhere.
 struct copy_entries {
   static constexpr const char* name = "copy_entries";
-  static constexpr int lanes = warp_size;
+  static constexpr int lanes = step_block;
   enum class purpose {
     move,
     take_in,  ///< Notes Inf and NaN as bad input, and writes zero in their place.
@@ -151,8 +151,11 @@ struct copy_entries {
     bool finite = true;
     // Several loads are under way before the first store waits for one.
     constexpr int ahead = on_device ? 4 : 1;
-    for (int line = 0; line < lines; line += ahead) {
-      for (int along = g.rank(); along < length; along += Group::size) {
+    // The warps take turns at the lines.
+    constexpr int together = lesser(Group::size, warp_size);
+    for (int line = g.rank() / together * ahead; line < lines;
+         line += Group::size / together * ahead) {
+      for (int along = g.rank() % together; along < length; along += together) {
         const auto row = [&](int s) { return at.top + (across ? line + s : along); };
         const auto col = [&](int s) { return at.left + (across ? along : line + s); };
         U values[ahead] = {};

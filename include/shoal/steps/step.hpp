@@ -52,12 +52,14 @@ struct matrices {
     return other;
   }
   SHOAL_FN matrices adjoint() const { return transposed().conjugate(); }
-  /// With both axes reversed, which makes an upper triangle a lower one.
-  SHOAL_FN matrices reversed() const {
-    matrices other = shifted((rows - 1) * row_stride + (cols - 1) * col_stride);
-    other.row_stride = -row_stride;
+  SHOAL_FN matrices cols_reversed() const {
+    matrices other = shifted((cols - 1) * col_stride);
     other.col_stride = -col_stride;
     return other;
+  }
+  /// With both axes reversed, which makes an upper triangle a lower one.
+  SHOAL_FN matrices reversed() const {
+    return cols_reversed().transposed().cols_reversed().transposed();
   }
 
   /// One problem's matrix as it is stored, with what is known about its sizes at compile time.

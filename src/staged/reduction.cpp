@@ -1,0 +1,110 @@
+// Eigenvalues and singular values by reduction to two bands, then divide and conquer.
+#include "shoal/steps/reduction.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "shoal/steps/spectral_merges.hpp"
+#include "staged/factorisations.hpp"
+
+namespace shoal::detail::staged {
+namespace {
+
+/// What the groups of a step may take of global memory, when shared memory is too small.
+constexpr index_t most_workspace_bytes = index_t{24} << 20;
+/// Left alone, the assembler takes twice as many, and halves the groups in flight.
+constexpr int most_registers = 128;
+
+/// Whether two launches for each stage take less time than one multiprocessor for each problem.
+bool gains_from_stages(const wave& w, const matrices& a) {
+  return w.count <= 32 && a.rows * a.cols * a.element_bytes >= (1 << 20);
+}
+
+/// About one for each column.
+int lanes_for(index_t n) {
+  return static_cast<int>(std::bit_ceil<std::size_t>(std::clamp<index_t>(n, 64, 512)));
+}
+
+/// Runs a step on fewer lanes than it has at most.
+template <class Step>
+void run_on_lanes(wave& w, const Step& work, int lanes) {
+  any_step erased = wave::erase(work, w.type);
+  erased.lanes = lanes;
+  erased.most_registers = most_registers;
+  erased.most_workspace_bytes = most_workspace_bytes;
+  w.on.launch(erased, w.count);
+}
+
+reduction reduce(wave& w, const matrices& a, const matrices& adjoint) {
+  const reduction all{a, adjoint, w.make(a.cols, 2), w.make_unset(sizeof(double), a.cols, 2)};
+  if (!gains_from_stages(w, a)) {
+    run_on_lanes(w, reduce_whole{all}, lanes_for(2 * a.cols));
+    return all;
+  }
+  const matrices vectors =
+      w.make_zeros(bytes_of(w.type), all.vector_length(), reduction::vectors_kept);
+  for (int number = 0; number < all.stages(); ++number) {
+    w.run(reflect_stage{all, vectors, number});
+    w.run(sweep_stage{all, vectors, number});
+  }
+  return all;
+}
+
+/// Rows of u past its square become zeros.
+void divide_and_conquer(wave& w, const matrices& bands, const matrices& values, const matrices& v,
+                        const matrices& u) {
+  const index_t n = v.cols;
+  for (const matrices& basis : {v, u}) w.copy({.to = basis, .middle = copy_entries::diagonal::one});
+  merge_level level{bands,
+                    values,
+                    v,
+                    u,
+                    w.make_unset(sizeof(secular_term), 1, n, order::by_rows),
+                    w.make_unset(sizeof(merge_note), 1, n, order::by_rows),
+                    1};
+  w.run(start_merges{level});
+  const int lanes = lanes_for(n);
+  while (level.width < n) {
+    level.width *= 2;
+    run_on_lanes(w, solve_merges{level, std::max(level.width, lanes)}, lanes);
+    const combine_vectors product{level, combine_vectors::height_for(bytes_of(real_type(w.type)))};
+    const int product_lanes = std::min(lanes, combine_vectors::lanes);
+    run_on_lanes(w, product, product.span() <= warp_size ? warp_size : product_lanes);
+  }
+}
+
+/// b := diag(1, Q) b, for reflections that start below the diagonal of `tails`.
+void apply_past_first_row(wave& w, const matrices& tails, const matrices& tau, const matrices& b) {
+  const index_t rest = b.rows - 1;
+  apply(w, {tails.block(1, 0, rest, rest), tau.row_range(0, rest)}, applying::q, b.rows_from(1));
+}
+
+}  // namespace
+
+eigen_factors reduce_for_eigh(wave& w, const matrices& a) {
+  const index_t n = a.cols;
+  const reduction reduced = reduce(w, a, {});
+  const eigen_factors found{w.make_unset(sizeof(double), 1, n, order::by_rows),
+                            w.make(n, n, order::by_rows)};
+  divide_and_conquer(w, reduced.bands, found.values, found.v, {});
+  apply_past_first_row(w, a, reduced.tau.col_range(0, 1), found.v);
+  return found;
+}
+
+singular_factors reduce_for_svd(wave& w, const matrices& a) {
+  const index_t n = a.cols;
+  const matrices u = w.make(a.rows, n, order::by_rows);
+  // Until the reduction is over, u has room for the adjoint.
+  w.copy({.from = a.adjoint(), .to = u.transposed()});
+  const reduction reduced = reduce(w, a, u.transposed());
+
+  const matrices values = w.make_unset(sizeof(double), 1, n, order::by_rows);
+  const matrices v = w.make(n, n, order::by_rows);
+  divide_and_conquer(w, reduced.bands, values.cols_reversed(), v.cols_reversed(),
+                     u.cols_reversed());
+  apply(w, {a, reduced.tau.col_range(0, 1)}, applying::q, u);
+  apply_past_first_row(w, a.transposed(), reduced.tau.col_range(1, 1), v);
+  return {a, u, values, v.adjoint()};
+}
+
+}  // namespace shoal::detail::staged
