@@ -153,31 +153,25 @@ class spectral_workload {
     check(cusolverDnCreateGesvdjInfo(&settings), "cusolverDnCreateGesvdjInfo");
     const std::shared_ptr<gesvdjInfo> owner(settings, cusolverDnDestroyGesvdjInfo);
     auto copy = make(matrix_bytes());
-    if (row_.n > 32) {
-      const auto one = [&](auto function, auto... rest) {
-        check(function(handle, CUSOLVER_EIG_MODE_VECTOR, 1, row_.n, row_.n, floats(copy), row_.n,
-                       floats(values_), floats(u_), row_.n, floats(vh_), row_.n, rest..., settings),
-              "gesvdj");
-      };
-      int size = 0;
-      one(cusolverDnSgesvdj_bufferSize, &size);
-      device_array<float> work(gpu{}, size);
-      return row_.count * milliseconds(
-                              3, [&] { one(cusolverDnSgesvdj, work.data(), size, infos()); },
-                              [&] { restore(copy); });
-    }
-    const auto call = [&](auto function, auto... rest) {
-      check(function(handle, CUSOLVER_EIG_MODE_VECTOR, row_.n, row_.n, floats(copy), row_.n,
-                     floats(values_), floats(u_), row_.n, floats(vh_), row_.n, rest..., settings,
-                     row_.count),
-            "gesvdjBatched");
+    const auto one = [&](auto function, auto... rest) {
+      return function(handle, CUSOLVER_EIG_MODE_VECTOR, 1, row_.n, row_.n, floats(copy), row_.n,
+                      floats(values_), floats(u_), row_.n, floats(vh_), row_.n, rest..., settings);
     };
-    int size = 0;
-    call(cusolverDnSgesvdjBatched_bufferSize, &size);
-    device_array<float> work(gpu{}, size);
-    return milliseconds(
-        3, [&] { call(cusolverDnSgesvdjBatched, work.data(), size, infos()); },
-        [&] { restore(copy); });
+    const auto all = [&](auto function, auto... rest) {
+      return function(handle, CUSOLVER_EIG_MODE_VECTOR, row_.n, row_.n, floats(copy), row_.n,
+                      floats(values_), floats(u_), row_.n, floats(vh_), row_.n, rest..., settings,
+                      row_.count);
+    };
+    const auto time = [&](auto call, auto query, auto routine) {
+      int size = 0;
+      check(call(query, &size), "gesvdj");
+      device_array<float> work(gpu{}, size);
+      return milliseconds(
+          3, [&] { check(call(routine, work.data(), size, infos()), "gesvdj"); },
+          [&] { restore(copy); });
+    };
+    return row_.n > 32 ? row_.count * time(one, cusolverDnSgesvdj_bufferSize, cusolverDnSgesvdj)
+                       : time(all, cusolverDnSgesvdjBatched_bufferSize, cusolverDnSgesvdjBatched);
   }
 
   int* infos() { return reinterpret_cast<int*>(statuses_.data()); }

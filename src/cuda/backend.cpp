@@ -35,7 +35,7 @@ void run(const job& asked, executor where) {
   }
   work.settle_route(missing_library(work.way));
   if (work.needs_vendor_spectrum() && !where.prepares_only() && is_capturing(where.device())) {
-    work.refuse_size("an order of at most " + std::to_string(most_reduced_order) +
+    work.refuse_size("an order of at most " + std::to_string(largest_reduced(work.args.problems)) +
                      " in a CUDA graph, because cuSOLVER waits for the stream");
   }
   if (work.way != route::direct) return run_staged(scope, work, where);

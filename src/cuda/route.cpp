@@ -9,11 +9,6 @@
 namespace shoal::detail::cuda {
 namespace {
 
-/// cuSOLVER's syevd takes problems in turn, but moves fewer bytes than our reduction.
-bool is_best_reduced(const job& work) {
-  return work.args.n <= (work.args.problems == 1 ? most_reduced_order : 2560);
-}
-
 /// Whether the first rank test is likely to fail, and leave the problems to one slow group each. On
 /// entries like random ones its bound is about exp(1.6 (sqrt(m) - sqrt(m - n))) times too large.
 bool is_too_square(const job& work) {
@@ -56,12 +51,15 @@ index_t most_for_vendor(const job& work) {
 
 }  // namespace
 
+index_t largest_reduced(index_t problems) { return problems == 1 ? most_reduced_order : 2560; }
+
 route preferred_route(const job& work, bool fits_registers) {
   const index_t problems = work.args.problems;
   if (work.shorter_side() == 0) return route::direct;
   if (work.can_compress() && work.args.m > 2048 && problems < 2048) return route::compressed;
   if (is_best_direct(work, fits_registers)) return route::direct;
-  if (work.what == routine::eigh) return is_best_reduced(work) ? route::blocked : route::vendor;
+  if (work.what == routine::eigh)
+    return work.args.n <= largest_reduced(problems) ? route::blocked : route::vendor;
   const index_t together = std::min(problems, staged::problems_in_flight(work));
   return together <= most_for_vendor(work) || work.shares_matrix() || work.longer_side() > 65536
              ? route::vendor

@@ -26,6 +26,21 @@ bool vendor_resolves(const wave& w, double rcond) {
          });
 }
 
+/// How many columns of the inverse of the factor are kept at a time, when it has no other room.
+index_t inverse_width(const wave& w) {
+  constexpr index_t most_bytes = index_t{16} << 20;
+  const index_t n = w.a.cols;
+  return std::min(n, std::max<index_t>(most_bytes / (n * bytes_of(w.type)), 64));
+}
+
+/// Whether the rank is settled in the memory of the factor. A wide problem still needs the
+/// reflections there, and many right-hand sides would need more rows than that saves.
+bool rotates_in_place(const wave& w) {
+  const index_t cols = w.a.cols + w.b.cols;
+  const index_t more_rows = std::max<index_t>(cols - w.a.rows, 0);
+  return w.whole.is_tall_lstsq() && more_rows * cols <= w.a.cols * (cols - inverse_width(w));
+}
+
 /// The squared length of each column of r's inverse, which is found as many at a time as `room`
 /// has.
 matrices inverse_squares(wave& w, const triangle& r, const matrices& room) {
@@ -51,12 +66,12 @@ void solve_minimum_norm(wave& w, const triangle& r, bool adjoint, const matrices
   const double rcond = cut_off(w);
   const triangle m = adjoint ? r.adjoint() : r;
   rank_revealing_engine* const vendor = vendor_resolves(w, rcond) ? w.rank_revealer() : nullptr;
-  const bool in_place = rotates_in_place(w.whole);
+  const bool in_place = rotates_in_place(w);
   const matrices rows = system.col_range(0, n);
   const rotation_state state{w.make_list<int>(), w.make_list<double>(), w.make_list<int>(),
                              w.make_list<unsigned long long>()};
 
-  const matrices room = in_place ? w.make(n, inverse_width(n, w.type)) : rows.transposed();
+  const matrices room = in_place ? w.make(n, inverse_width(w)) : rows.transposed();
   w.run_untyped(test_rank{w.column_sums({.from = r.entries, .kept = part::upper}),
                           inverse_squares(w, r, room), rcond, state, w.notes});
 
@@ -92,15 +107,6 @@ matrices compress(wave& w, const matrices& a, const matrices& b, scalar_type hel
 
 }  // namespace
 
-bool rotates_in_place(const job& work) {
-  return work.is_tall_lstsq() && work.args.k <= work.args.m;
-}
-
-index_t inverse_width(index_t n, scalar_type type) {
-  constexpr index_t most_bytes = index_t{16} << 20;
-  return std::min(n, std::max<index_t>(most_bytes / (n * bytes_of(type)), 64));
-}
-
 void run_lstsq(wave& w) {
   const bool wide = w.a.rows < w.a.cols;
   const matrices tall = wide ? w.a.adjoint() : w.a;
@@ -109,7 +115,7 @@ void run_lstsq(wave& w) {
   const exponents side_scales = w.measure(w.b, false);
   const index_t cols = p + w.b.cols;
   const index_t spare = w.rank_revealer() != nullptr ? rank_revealing_engine::spare_lines : 0;
-  const bool in_place = rotates_in_place(w.whole);
+  const bool in_place = rotates_in_place(w);
   const matrices room = w.make(in_place ? std::max(tall.rows, cols) : tall.rows, cols + spare);
   const matrices both = room.block(0, 0, tall.rows, cols);
   const matrices a = both.col_range(0, p);

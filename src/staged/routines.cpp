@@ -55,14 +55,14 @@ working_entries entries_of(const job& work) {
   if (work.is_qr()) return {2 * copy, 2 * blocks};
   if (work.what == routine::lstsq) {
     const int passes = work.is_tall_lstsq() && work.args.k <= most_sides_factored ? 1 : 2;
-    return {copy + p * k, passes * blocks + square + (rotates_in_place(work) ? k * k : 0)};
+    return {copy + p * k, passes * blocks + square};
   }
   const double lists = 8 * longer + 24 * p;
   // cuSOLVER asks for as much in CUDA 13.0. The test of its result takes less, afterwards.
   if (work.needs_vendor_spectrum()) return {2 * copy, 4 * square};
   if (work.what == routine::eigh) return {2 * copy, blocks + lists};
-  const bool by_qr = work.args.n <= most_rotated_order || svd_gains_from_qr(work);
-  return {2 * copy + square, lists + (by_qr ? 4 * blocks + 2 * square : 2 * blocks)};
+  return {2 * copy + square,
+          lists + (svd_starts_with_qr(work) ? 4 * blocks + 2 * square : 2 * blocks)};
 }
 
 }  // namespace

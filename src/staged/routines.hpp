@@ -17,14 +17,8 @@ inline constexpr index_t wave_budget = index_t{448} << 20;
 /// Up to this many right-hand sides of least squares are factored along with the matrix.
 inline constexpr index_t most_sides_factored = 8;
 
-/// Whether least squares settles the rank in the memory of its factor. A wide problem still needs
-/// the reflections there, and many right-hand sides would need too many more rows.
-bool rotates_in_place(const job& work);
-/// How many columns of the inverse of that factor are then kept at a time.
-index_t inverse_width(index_t n, scalar_type type);
-
-/// Whether a reduction to bidiagonal form starts from the R of a QR factorisation.
-bool svd_gains_from_qr(const job& work);
+/// Whether Shoal's own SVD starts from the R of a QR factorisation.
+bool svd_starts_with_qr(const job& work);
 
 void run_square(wave& w);
 void run_determinant(wave& w);

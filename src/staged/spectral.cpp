@@ -103,9 +103,10 @@ void deliver(wave& w, const copy_entries& values, std::initializer_list<copy_ent
 
 }  // namespace
 
-bool svd_gains_from_qr(const job& work) {
+bool svd_starts_with_qr(const job& work) {
   const index_t m = work.args.m;
   const index_t n = work.args.n;
+  if (n <= most_rotated_order) return m > n;
   // Its two more squares must stay small: in themselves, or beside a tenth of the operands.
   const bool affordable = m >= 12 * n || n * n <= (index_t{8} << 20) / bytes_of(work.type);
   return m >= 2 * n && affordable;
@@ -130,7 +131,7 @@ void run_svd(wave& w) {
   const exponents scale = w.measure(w.a, true);
   const matrices a = tall ? w.make(w.a.rows, w.a.cols) : make_square(w, w.a.cols);
   w.take_in({.from = w.a, .to = a, .down = scale});
-  const bool by_qr = method_of(w) == method::reduction ? svd_gains_from_qr(w.whole) : tall;
+  const bool by_qr = method_of(w) == method::lapack ? tall : svd_starts_with_qr(w.whole);
   const singular_factors found =
       by_qr ? find_singular_factors_after_qr(w, a) : find_singular_factors(w, a);
   deliver(w, {.from = found.values, .to = w.values, .up = scale},

@@ -82,6 +82,7 @@ TEST(steps, take_a_tenth_of_the_operands_and_64_mib_beyond_a_copy_of_those_in_fl
                                         {64, 64, 1, 9000},
                                         {900, 70, 1, 1000},
                                         {900, 70, 12, 1000},
+                                        {1000, 50, 1000, 200},
                                         {70, 900, 1, 1000},
                                         {1500, 1000, 1, 30}}) {
       const bool has_b = what != routine::qr && what != routine::svd && what != routine::eigh;

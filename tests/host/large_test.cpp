@@ -128,6 +128,32 @@ TEST_P(large, rounding_does_not_build_up_along_a_long_float_column) {
   EXPECT_NEAR(result.fetch().back() * 0.3 * m, 1, 1e-4);
 }
 
+TEST_P(large, rank_loss_is_found_in_the_last_columns_of_a_factor_that_is_tested_in_parts) {
+  constexpr index_t n = 1500;
+  for (const bool deficient : {false, true}) {
+    // Ones on the diagonal and beside it in the last column, which may all but repeat the one
+    // before.
+    std::vector<double> entries(n * n);
+    for (index_t i = 0; i < n; ++i) entries[i * (n + 1)] = 1;
+    entries[n * n - n - 1] = 1;
+    entries.back() = deficient ? 1e-20 : 0.25;
+    placed<double> a(where, std::move(entries));
+    placed<double> b(where, std::vector(n, 1.0));
+    placed<double> x(where, n);
+    placed<double> rss(where, 1);
+    placed<int> rank(where, 1);
+    placed<status> outcome(where, 1);
+    lstsq(where, batch(a.span(), 1, n, n), batch(b.span(), 1, n), batch(x.span(), 1, n),
+          batch(rss.span(), 1, 1), rank.span(), outcome.span());
+    const std::vector<double> got = x.fetch();
+    EXPECT_EQ(rank.fetch()[0], deficient ? n - 1 : n);
+    EXPECT_NEAR(got[0], 1, 1e-13);
+    EXPECT_NEAR(got[n - 2], deficient ? 0.5 : -3, 1e-13);
+    EXPECT_NEAR(got[n - 1], deficient ? 0.5 : 4, 1e-13);
+    EXPECT_NEAR(rss.fetch()[0], deficient ? 1 : 0, 1e-13);
+  }
+}
+
 TEST_P(large, an_empty_batch_needs_no_memory) {
   float* const none = nullptr;
   EXPECT_NO_THROW(cholesky(where, batch(none, 0, 3, 3), batch(none, 0, 3, 3), {}));
