@@ -188,6 +188,18 @@ TEST_P(large_spectra, keep_their_bits_beside_a_failed_problem) {
   }
 }
 
+TEST_P(large_spectra, of_flat_blocks_keep_their_vectors_orthogonal) {
+  // Past the rank, rounding errors that are all alike are all that is left to reduce.
+  const index_t n = on.on_gpu ? 600 : 130;
+  const number phase = type == real_type(type) ? 1 : number(0.6, 0.8);
+  matrix blocks(n, n);
+  for (index_t e = 0; e < n * n; ++e)
+    blocks(e % n, e / n) = (e % n < n / 3) == (e / n < n / 3) ? 0.7 : 0.3;
+  const matrix shifted = matrix(n, n, 0.3) - matrix::identity(n) * -100;
+  check_eigh({blocks, matrix(n, n, 1), shifted});
+  check_svd({blocks * diagonal(matrix(n, 1, phase)), matrix(n, n, phase), shifted});
+}
+
 TEST_P(large_spectra, of_tall_matrices_are_found_with_and_without_a_qr) {
   for (const index_t m : {71, 139, 140})
     check_svd({random.normal(m, 70), random.conditioned(m, 70, 30, 1 / eps), matrix(m, 70, 1)});

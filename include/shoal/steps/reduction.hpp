@@ -64,14 +64,15 @@ class reduction_stage {
   template <class Group>
   SHOAL_FN void make_reflection(const Group& g) const {
     // A reflection from both sides owes h p^H + p h^H, once p has lost a multiple of h.
-    T factor = conj(own_.p[k_]);
-    if (all_.is_hermitian() && k_ > 0) factor = factor + conj(correct_product(g));
+    T factor = own_.p[k_];
+    if (all_.is_hermitian() && k_ > 0) factor = factor + correct_product(g);
 
     const auto band = all_.bands.of<double>(problem_);
-    const T other_factor = conj(last_.h[k_]);
+    const T other_factor = last_.h[k_];
     R rest(0);
     share_rows(g, k_, [&](int i) {
-      const T x = column_[i] - own_.h[i] * factor - last_.p[i] * other_factor;
+      const T x =
+          updated(all_.is_hermitian(), column_[i], own_.h[i], factor, last_.p[i], other_factor);
       if (i > head_) rest = add_square(x, rest);
       made_.h[i] = x;
       if (i == k_ && all_.is_hermitian()) band(k_, 0) = real(x);
@@ -97,8 +98,10 @@ class reduction_stage {
   SHOAL_FN void sweep(const Group& g, int warp, int warps) const {
     constexpr int runs = lesser(Group::size, warp_size) / Lanes;
     SHOAL_ROLLED
-    for (int first = warp * runs * width; first < later_; first += warps * runs * width)
-      sweep_from<Lanes>(g, first + g.rank() / Lanes % runs * width);
+    for (int first = warp * runs * width; first < later_; first += warps * runs * width) {
+      const int own = first + g.rank() / Lanes % runs * width;
+      all_.is_hermitian() ? sweep_from<Lanes, true>(g, own) : sweep_from<Lanes, false>(g, own);
+    }
   }
 
  private:
@@ -125,6 +128,22 @@ class reduction_stage {
     for (int i = first + g.rank(); i < rows_; i += Group::size) visit(i);
   }
 
+  /// x - a conj(b) - c conj(d), rounded so that the entry's mirror image, in the adjoint or in the
+  /// other triangle, stays exactly its conjugate. Any difference would outlast the rank of a flat
+  /// matrix and make every later reflection a flat one, and their rounding errors add up.
+  static SHOAL_FN T updated(bool hermitian, T x, T a, T b, T c, T d) {
+    if (hermitian) return x + unfused_add(less_product(T(0), a, b), less_product(T(0), c, d));
+    return less_product(less_product(x, a, b), c, d);
+  }
+  static SHOAL_FN T less_product(T x, T a, T b) {
+    if constexpr (is_complex<T>) {
+      return T(fused(-a.re, b.re, fused(-a.im, b.im, x.re)),
+               x.im + unfused_add(a.re * b.im, -(a.im * b.re)));
+    } else {
+      return fused(-a, b, x);
+    }
+  }
+
   /// Rows before `first` and past the last read as zeros.
   SHOAL_FN word read(const T* column, int i, int first) const {
     word got;
@@ -147,7 +166,7 @@ class reduction_stage {
   }
 
   /// `first` counts from the column after k. Columns past the last are neither read nor written.
-  template <int Lanes, class Group>
+  template <int Lanes, bool Hermitian, class Group>
   SHOAL_FN void sweep_from(const Group& g, int first) const {
     const T weight = *tau_;
     T* columns[width];
@@ -158,8 +177,8 @@ class reduction_stage {
     for (int c = 0; c < width; ++c) {
       const int j = 1 + lesser(first + c, later_ - 1);
       columns[c] = column_ + index_t{j} * stride_;
-      factors[c] = -conj(own_.p[k_ + j]);
-      other_factors[c] = -conj(last_.h[k_ + j]);
+      factors[c] = own_.p[k_ + j];
+      other_factors[c] = last_.h[k_ + j];
     }
     const int lane = g.rank() % Lanes;
     const int top = head_ / depth + ((lane - head_ / depth) & (Lanes - 1));
@@ -178,8 +197,7 @@ class reduction_stage {
         SHOAL_UNROLL
         for (int e = 0; e < depth; ++e) {
           T& x = entries[c].rows[e];
-          x = multiply_add(own.rows[e], factors[c],
-                           multiply_add(other.rows[e], other_factors[c], x));
+          x = updated(Hermitian, x, own.rows[e], factors[c], other.rows[e], other_factors[c]);
           dots[c] = multiply_add(conj(x), made.rows[e], dots[c]);
         }
         if (first + c < later_) copy_word<word>(columns[c] + i, &entries[c]);
