@@ -4,7 +4,7 @@
 #include <limits>
 #include <string>
 
-#include "cpu/lapack_calls.hpp"
+#include "cpu/memory.hpp"
 #include "cuda/backend.hpp"
 #include "cuda/sparse.hpp"
 #include "shoal/device_array.hpp"

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "cpu/lapack_calls.hpp"
+#include "cpu/memory.hpp"
 #include "staged/passes.hpp"
 #include "streaming/budget.hpp"
 #include "streaming/host_matrix.hpp"

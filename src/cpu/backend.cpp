@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cpu/engine.hpp"
-#include "cpu/lapack_calls.hpp"
+#include "cpu/memory.hpp"
 #include "cpu/threads.hpp"
 #include "shoal/kernels/drivers.hpp"
 #include "shoal/ops/lstsq.hpp"
@@ -32,13 +32,12 @@ void run_kernel(const job& work, kernel code) {
   const index_t bytes =
       workspace_bytes(work, alone) +
       (code.width > 1 ? reflection_sweeps_bytes(alone, work.args.n, work.args.chunk_width) : 0);
-  const index_t each = round_up(bytes, 64);
   const index_t steps = ceil_div(work.args.items(), code.width);
-  const int threads = threads_for(work, steps, bytes);
-  const auto memory = allocate_lines(each * threads);
+  const int threads = threads_for(work, steps, bytes + thread_workspaces::gap);
+  const thread_workspaces memory(threads, bytes);
   for_each_range(steps, threads, [&](int thread, index_t first, index_t last) {
     code.run(work.args, first * code.width, std::min(last * code.width, work.args.items()),
-             {static_cast<std::byte*>(memory.get()) + thread * each, bytes});
+             memory.of(thread));
   });
 }
 

@@ -47,11 +47,9 @@ class engine final : public staged::rank_revealing_engine {
     const int threads =
         work.is_heavy ? static_cast<int>(std::clamp<index_t>(items / 8, 1, max_threads())) : 1;
     if (run_serially(work, problems) || run_on_packs(work, items, threads)) return;
-    const index_t each = round_up(work.thread_bytes, 64);
-    const auto memory = allocate(each * threads);
+    const thread_workspaces memory(threads, work.thread_bytes);
     for_each_range(items, threads, [&](int thread, index_t first, index_t last) {
-      work.run_here(work.arguments, first, last,
-                    {static_cast<std::byte*>(memory.get()) + thread * each, each});
+      work.run_here(work.arguments, first, last, memory.of(thread));
     });
   }
 

@@ -3,10 +3,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <memory>
-#include <new>
 
 #include "cpu/lapack.hpp"
+#include "cpu/memory.hpp"
 #include "staged/engine.hpp"
 
 namespace shoal::detail::host {
@@ -26,15 +25,6 @@ struct fortran_matrix {
   void* data;
   int rows, cols, leading;
 };
-
-/// Aligned to a cache line.
-inline std::shared_ptr<void> allocate_lines(index_t bytes) {
-  constexpr std::align_val_t line{64};
-  void* const data = operator new(std::max<index_t>(bytes, 1), line, std::nothrow);
-  if (data == nullptr)
-    throw error("shoal: out of memory for a working copy of " + std::to_string(bytes) + " bytes");
-  return {data, [](void* held) { operator delete(held, line); }};
-}
 
 [[noreturn]] inline void refuse_work_space() {
   throw error("shoal: the matrix needs more work space than LAPACK's 32-bit integers can count");

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cpu/factoring.hpp"
-#include "cpu/lapack_calls.hpp"
+#include "cpu/memory.hpp"
 #include "cpu/threads.hpp"
 
 namespace shoal::detail::host {

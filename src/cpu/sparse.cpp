@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cpu/crew.hpp"
-#include "cpu/lapack_calls.hpp"
+#include "cpu/memory.hpp"
 
 namespace shoal::detail::host {
 namespace {

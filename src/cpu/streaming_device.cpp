@@ -1,6 +1,6 @@
 // Host memory in the place of a GPU's. Its tiles may be tiny, so small tests see every schedule.
 #include "cpu/engine.hpp"
-#include "cpu/lapack_calls.hpp"
+#include "cpu/memory.hpp"
 #include "streaming/arena.hpp"
 #include "streaming/device.hpp"
 #include "streaming/host_matrix.hpp"
