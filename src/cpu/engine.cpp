@@ -125,9 +125,10 @@ class engine final : public staged::rank_revealing_engine {
     return std::any_of(flags, flags + each.count, [](int flag) { return flag != 0; });
   }
 
-  void decompose_square(batch_of each, const staged::singular_factors& f, int* failed) override {
+  void decompose_square(batch_of each, const matrices& a, const staged::singular_factors& f,
+                        int* failed) override {
     for (index_t i = 0; i < each.count; ++i) {
-      failed[i] = singular_values(each.type, "A", {f.a, i}, {f.u, i}, f.values.from_problem(i).data,
+      failed[i] = singular_values(each.type, "A", {a, i}, {f.u, i}, f.values.from_problem(i).data,
                                   {f.vh, i});
     }
   }
@@ -148,25 +149,25 @@ class engine final : public staged::rank_revealing_engine {
     }
   }
 
-  void orthogonalise_rows(batch_of each, const matrices& systems, int* sweeps_wanted) override {
+  void orthogonalise_rows(batch_of each, const matrices& m, const matrices& c,
+                          int* sweeps_wanted) override {
     for (index_t i = 0; i < each.count; ++i) {
-      if (sweeps_wanted[i] != 0 &&
-          !orthogonalise_columns(each.type, systems.transposed().from_problem(i))) {
+      if (sweeps_wanted[i] != 0 && !orthogonalise_columns(each.type, m.transposed().from_problem(i),
+                                                          c.transposed().from_problem(i))) {
         sweeps_wanted[i] = max_jacobi_sweeps + 1;
       }
     }
   }
 
  private:
-  /// With top = u s v^H, takes the column-major (top; bottom) to (u s; bottom v).
-  bool orthogonalise_columns(scalar_type type, const matrices& stack) {
-    const fortran_matrix all(stack, 0);
-    const int n = all.cols;
-    const int k = all.rows - n;
+  /// With top = u s v^H, takes the column-major top to u s, and bottom to bottom v.
+  bool orthogonalise_columns(scalar_type type, const matrices& top, const matrices& bottom) {
+    const int n = static_cast<int>(top.cols);
+    const int k = static_cast<int>(bottom.rows);
     const auto adjoint = allocate((n + spare_lines) * n * bytes_of(type));
     const auto singular = allocate(n * bytes_of(real_type(type)));
     const fortran_matrix vh({adjoint.get(), bytes_of(type), n, n, 0, 1, n}, 0);
-    const int info = singular_values(type, "O", all, vh, singular.get(), vh);
+    const int info = singular_values(type, "O", {top, 0}, vh, singular.get(), vh);
 
     const auto turned = allocate(index_t{k} * n * bytes_of(type));
     if (k > 0) {
@@ -175,16 +176,17 @@ class engine final : public staged::rank_revealing_engine {
                            n,
                            1,
                            0,
-                           {stack.rows_from(n).data, 'N', all.leading, 0},
+                           staged::as_blas(bottom),
                            {adjoint.get(), 'C', n, 0},
                            {turned.get(), 'N', k, 0}});
     }
     with_scalar(type, [&]<class T>(T /*type*/) {
-      const auto m = stack.of<T>(0);
+      const auto u = top.of<T>(0);
+      const auto below = bottom.of<T>(0);
       for (index_t j = 0; j < n; ++j) {
-        for (index_t i = 0; i < n; ++i)
-          m(i, j) = m(i, j) * static_cast<real_t<T>*>(singular.get())[j];
-        for (index_t i = 0; i < k; ++i) m(n + i, j) = static_cast<T*>(turned.get())[i + j * k];
+        for (index_t i = 0; i < top.rows; ++i)
+          u(i, j) = u(i, j) * static_cast<real_t<T>*>(singular.get())[j];
+        for (index_t i = 0; i < k; ++i) below(i, j) = static_cast<T*>(turned.get())[i + j * k];
       }
     });
     return info == 0;

@@ -50,13 +50,10 @@ void cholesky_blocked(wave& w, const matrices& a) {
 
 /// On the GPU a panel takes the fewest lanes whose registers hold it, if any do.
 void factor_panel(wave& w, const lu_panel<>& work) {
-  any_step erased = wave::erase(work, w.type);
   const index_t rows_each = w.type == scalar_type::c128 ? 2 : 4;
   int lanes = warp_size;
-  while (lanes < erased.lanes && lanes * rows_each < work.a.rows) lanes *= 2;
-  erased.lanes = lanes;
-  erased.sizes = {lanes * rows_each < work.a.rows ? 0 : lanes * rows_each};
-  w.on.launch(erased, w.count);
+  while (lanes < lu_panel<>::lanes && lanes * rows_each < work.a.rows) lanes *= 2;
+  w.run(work, {lanes, {lanes * rows_each < work.a.rows ? 0 : lanes * rows_each}});
 }
 
 /// Factors `width` columns of a, from the diagonal entry `first` down.

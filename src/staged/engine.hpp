@@ -60,9 +60,9 @@ struct triangular_system {
   bool from_right = false;
 };
 
-/// a = u diag(values) vh. a is overwritten, and the values are a row of reals.
+/// a = u diag(values) vh. The values are a row of reals.
 struct singular_factors {
-  matrices a, u, values, vh;
+  matrices u, values, vh;
 };
 
 struct batch_of {
@@ -100,14 +100,15 @@ class rank_revealing_engine : public engine {
   /// it rows of matrices. So every matrix that the SVD sees is followed by this many unused lines.
   static constexpr index_t spare_lines = 1;
 
-  /// Sets `failed` when it does not converge.
-  virtual void decompose_square(batch_of each, const singular_factors& f, int* failed) = 0;
+  /// Overwrites a, and sets `failed` when it does not converge.
+  virtual void decompose_square(batch_of each, const matrices& a, const singular_factors& f,
+                                int* failed) = 0;
   /// The permutation counts from 1.
   virtual void factor_pivoted_qr(batch_of each, const matrices& a, const matrices& tau,
                                  const matrices& permutation) = 0;
-  /// As `rotate_rows`, for the problems whose entry of `sweeps_wanted` is not 0. Each system has
-  /// spare rows.
-  virtual void orthogonalise_rows(batch_of each, const matrices& system, int* sweeps_wanted) = 0;
+  /// As `rotate_rows`, for the problems whose entry of `sweeps_wanted` is not 0. m has spare rows.
+  virtual void orthogonalise_rows(batch_of each, const matrices& m, const matrices& c,
+                                  int* sweeps_wanted) = 0;
 };
 
 }  // namespace shoal::detail::staged

@@ -26,19 +26,9 @@ bool vendor_resolves(const wave& w, double rcond) {
          });
 }
 
-/// How many columns of the inverse of the factor are kept at a time, when it has no other room.
-index_t inverse_width(const wave& w) {
-  constexpr index_t most_bytes = index_t{16} << 20;
-  const index_t n = w.a.cols;
-  return std::min(n, std::max<index_t>(most_bytes / (n * bytes_of(w.type)), 64));
-}
-
-/// Whether the rank is settled in the memory of the factor. A wide problem still needs the
-/// reflections there, and many right-hand sides would need more rows than that saves.
-bool rotates_in_place(const wave& w) {
-  const index_t cols = w.a.cols + w.b.cols;
-  const index_t more_rows = std::max<index_t>(cols - w.a.rows, 0);
-  return w.whole.is_tall_lstsq() && more_rows * cols <= w.a.cols * (cols - inverse_width(w));
+/// How many columns of the inverse of the factor are kept at a time, when it has no square.
+index_t inverse_width(const wave& w, index_t n) {
+  return std::min(n, std::max<index_t>(2 * small_length(w.type, n), 64));
 }
 
 /// The squared length of each column of r's inverse, which is found as many at a time as `room`
@@ -57,43 +47,62 @@ matrices inverse_squares(wave& w, const triangle& r, const matrices& room) {
   return sums;
 }
 
-/// c := m^+ c, where m is r or its adjoint. Adds the residuals that rank loss leaves to rss. The
-/// host cannot know which problems are in doubt, so it queues all the steps, and they pass over the
-/// rest. They work on a `system` (m | c) that lies by rows, and may be r's own memory, transposed.
-void solve_minimum_norm(wave& w, const triangle& r, bool adjoint, const matrices& c,
-                        const matrices& rss, const matrices& system) {
-  const index_t n = c.rows;
-  const double rcond = cut_off(w);
-  const triangle m = adjoint ? r.adjoint() : r;
-  rank_revealing_engine* const vendor = vendor_resolves(w, rcond) ? w.rank_revealer() : nullptr;
-  const bool in_place = rotates_in_place(w);
-  const matrices rows = system.col_range(0, n);
-  const rotation_state state{w.make_list<int>(), w.make_list<double>(), w.make_list<int>(),
-                             w.make_list<unsigned long long>()};
-
-  const matrices room = in_place ? w.make(n, inverse_width(w)) : rows.transposed();
-  w.run_untyped(test_rank{w.column_sums({.from = r.entries, .kept = part::upper}),
-                          inverse_squares(w, r, room), rcond, state, w.notes});
-
-  w.copy({.from = c, .to = system.cols_from(n)});
-  solve_in_place(w, m, c);
-  const int* const in_doubt = state.sweeps_wanted;
-  if (in_place)
-    w.copy({.from = rows, .to = rows, .unfold = symmetry::symmetric, .only_if = in_doubt});
-  w.copy({.from = in_place ? rows : m.entries, .to = rows, .kept = m.which, .only_if = in_doubt});
-  if (vendor != nullptr) {
-    vendor->orthogonalise_rows(w.each(), system, state.sweeps_wanted);
-  } else {
-    w.run(rotate_rows{system, rcond, state});
+/// Replaces the solutions of the problems whose rank is deficient. The host cannot know which are
+/// in doubt, so it queues all the steps, and they pass over the rest.
+class rank_guard {
+ public:
+  /// Tests the factor r, with `room` for some columns of its inverse, and keeps the sides c.
+  rank_guard(wave& w, const triangle& r, const matrices& room, const matrices& c)
+      : w_(w),
+        rcond_(cut_off(w)),
+        state_{w.make_list<int>(), w.make_list<double>(), w.make_list<int>(),
+               w.make_list<unsigned long long>()},
+        c_(w.make(c.rows, c.cols, order::by_rows)) {
+    w.run_untyped(test_rank{w.column_sums({.from = r.entries, .kept = part::upper}),
+                            inverse_squares(w, r, room), rcond_, state_, w.notes});
+    w.copy({.from = c, .to = c_});
   }
 
-  int* const deficient = w.make_list<int>();
-  w.run(truncate_rows{system.cols_from(n), c, w.column_sums({.from = rows.transposed()}), rss,
-                      rcond, state, deficient, w.notes});
-  const matrices truncated = w.make(n, c.cols, order::by_rows);
-  w.multiply(truncated, 1, rows.adjoint(), system.cols_from(n), 0);
-  w.copy({.from = truncated, .to = c, .only_if = deficient});
-}
+  /// For the problems in doubt.
+  void copy(copy_entries work) {
+    work.only_if = state_.sweeps_wanted;
+    w_.copy(work);
+  }
+
+  /// x := m^+ c, where x has the result of substitution. m lies by rows, and is overwritten. Adds
+  /// the residuals that rank loss leaves to rss.
+  void settle(const matrices& m, const matrices& x, const matrices& rss) {
+    if (w_.rank_revealer() != nullptr && vendor_resolves(w_, rcond_)) {
+      w_.rank_revealer()->orthogonalise_rows(w_.each(), m, c_, state_.sweeps_wanted);
+    } else {
+      w_.run(rotate_rows{m, c_, rcond_, state_});
+    }
+    int* const deficient = w_.make_list<int>();
+    w_.run(truncate_rows{c_, x, w_.column_sums({.from = m.transposed()}), rss, rcond_, state_,
+                         deficient, w_.notes});
+
+    const matrices room =
+        w_.make(m.rows, std::min(x.cols, std::max<index_t>(small_length(w_.type, m.rows), 1)),
+                order::by_rows);
+    for (index_t top = 0; top < x.rows; top += room.rows) {
+      for (index_t left = 0; left < x.cols; left += room.cols) {
+        const matrices piece =
+            room.block(0, 0, std::min(room.rows, x.rows - top), std::min(room.cols, x.cols - left));
+        w_.multiply(piece, 1, m.col_range(top, piece.rows).adjoint(),
+                    c_.col_range(left, piece.cols), 0);
+        w_.copy({.from = piece,
+                 .to = x.block(top, left, piece.rows, piece.cols),
+                 .only_if = deficient});
+      }
+    }
+  }
+
+ private:
+  wave& w_;
+  double rcond_;
+  rotation_state state_;
+  matrices c_;
+};
 
 matrices compress(wave& w, const matrices& a, const matrices& b, scalar_type held) {
   compress_rows<> work{a, b, {}};
@@ -113,11 +122,7 @@ void run_lstsq(wave& w) {
   const index_t p = tall.cols;
   const exponents matrix_scale = w.measure(w.a, true);
   const exponents side_scales = w.measure(w.b, false);
-  const index_t cols = p + w.b.cols;
-  const index_t spare = w.rank_revealer() != nullptr ? rank_revealing_engine::spare_lines : 0;
-  const bool in_place = rotates_in_place(w);
-  const matrices room = w.make(in_place ? std::max(tall.rows, cols) : tall.rows, cols + spare);
-  const matrices both = room.block(0, 0, tall.rows, cols);
+  const matrices both = w.make_for_svd(tall.rows, p + w.b.cols);
   const matrices a = both.col_range(0, p);
   const matrices sides = both.cols_from(p);
   w.take_in({.from = tall, .to = a, .down = matrix_scale});
@@ -130,10 +135,30 @@ void run_lstsq(wave& w) {
   if (!wide && !together) apply(w, q, applying::adjoint, sides);
   const matrices rss = w.column_sums(
       {.from = sides.rows_from(wide ? sides.rows : p), .kept = together ? part::upper : part::all});
-  const matrices system = in_place ? room.transposed() : w.make(p + spare, cols, order::by_rows);
-  solve_minimum_norm(w, {a.row_range(0, p), part::upper}, wide, sides.row_range(0, p), rss,
-                     system.block(0, 0, p, cols));
-  if (wide) apply(w, q, applying::q, sides);
+
+  const triangle r{a.row_range(0, p), part::upper};
+  const triangle m = wide ? r.adjoint() : r;
+  const matrices top = sides.row_range(0, p);
+  const bool has_square = affords_squares(w.whole);
+  const matrices room = w.make_for_svd(p, has_square ? p : inverse_width(w, p));
+  rank_guard guard(w, r, room, top);
+  solve_in_place(w, m, top);
+  if (has_square) {
+    guard.copy({.from = m.entries, .to = room.transposed(), .kept = m.which});
+    guard.settle(room.transposed(), top, rss);
+    if (wide) apply(w, q, applying::q, sides);
+  } else if (wide) {
+    // The factor shares its memory with the reflections. Once they are done with, the matrix itself
+    // takes their place: its rows have the same products with each other as m's.
+    apply(w, q, applying::q, sides);
+    guard.copy({.from = w.a, .to = a.transposed(), .down = matrix_scale});
+    guard.settle(a.transposed(), sides, rss);
+  } else {
+    const matrices rows = r.entries.transposed();
+    guard.copy({.from = rows, .to = rows, .unfold = symmetry::symmetric});
+    guard.copy({.from = rows, .to = rows, .kept = part::upper});
+    guard.settle(rows, top, rss);
+  }
 
   const copy_entries x{.from = sides, .to = w.x, .up = side_scales, .down = matrix_scale};
   w.check(x);

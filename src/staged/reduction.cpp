@@ -22,23 +22,16 @@ bool gains_from_stages(const wave& w, const matrices& a) {
 
 /// About one for each column.
 int lanes_for(index_t n) {
-  return static_cast<int>(std::bit_ceil<std::size_t>(std::clamp<index_t>(n, 64, 512)));
+  return static_cast<int>(
+      std::bit_ceil<std::size_t>(std::clamp<index_t>(n, 64, reduction::most_lanes)));
 }
 
-/// Runs a step on fewer lanes than it has at most.
-template <class Step>
-void run_on_lanes(wave& w, const Step& work, int lanes) {
-  any_step erased = wave::erase(work, w.type);
-  erased.lanes = lanes;
-  erased.most_registers = most_registers;
-  erased.most_workspace_bytes = most_workspace_bytes;
-  w.on.launch(erased, w.count);
-}
+launch_choices on_lanes(int lanes) { return {lanes, {}, most_registers, most_workspace_bytes}; }
 
 reduction reduce(wave& w, const matrices& a, const matrices& adjoint) {
   const reduction all{a, adjoint, w.make(a.cols, 2), w.make_unset(sizeof(double), a.cols, 2)};
   if (!gains_from_stages(w, a)) {
-    run_on_lanes(w, reduce_whole{all}, lanes_for(2 * a.cols));
+    w.run(reduce_whole{all}, on_lanes(lanes_for(2 * a.cols)));
     return all;
   }
   const matrices vectors =
@@ -54,7 +47,6 @@ reduction reduce(wave& w, const matrices& a, const matrices& adjoint) {
 void divide_and_conquer(wave& w, const matrices& bands, const matrices& values, const matrices& v,
                         const matrices& u) {
   const index_t n = v.cols;
-  for (const matrices& basis : {v, u}) w.copy({.to = basis, .middle = copy_entries::diagonal::one});
   merge_level level{bands,
                     values,
                     v,
@@ -66,10 +58,9 @@ void divide_and_conquer(wave& w, const matrices& bands, const matrices& values, 
   const int lanes = lanes_for(n);
   while (level.width < n) {
     level.width *= 2;
-    run_on_lanes(w, solve_merges{level, std::max(level.width, lanes)}, lanes);
+    w.run(solve_merges{level, std::max(level.width, lanes)}, on_lanes(lanes));
     const combine_vectors product{level, combine_vectors::height_for(bytes_of(real_type(w.type)))};
-    const int product_lanes = std::min(lanes, combine_vectors::lanes);
-    run_on_lanes(w, product, product.span() <= warp_size ? warp_size : product_lanes);
+    w.run(product, on_lanes(product.span() <= warp_size ? warp_size : lanes));
   }
 }
 
@@ -104,7 +95,7 @@ singular_factors reduce_for_svd(wave& w, const matrices& a) {
                      u.cols_reversed());
   apply(w, {a, reduced.tau.col_range(0, 1)}, applying::q, u);
   apply_past_first_row(w, a.transposed(), reduced.tau.col_range(1, 1), v);
-  return {a, u, values, v.adjoint()};
+  return {u, values, v.adjoint()};
 }
 
 }  // namespace shoal::detail::staged

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "staged/factorisations.hpp"
+#include "staged/routines.hpp"
 
 namespace shoal::detail::staged {
 namespace {
@@ -15,35 +16,54 @@ class block_reflector {
   block_reflector(wave& w, const reflectors& q, index_t width, index_t most_cols)
       : w_(w),
         q_(q),
-        v_(w.make(q.a.rows, width)),
+        in_place_(q.a.rows > small_length(w.type, width) && q.a.cols < 24 * width),
+        held_(w.make(in_place_ ? width : q.a.rows, width)),
         inverse_(w.make(width, width)),
-        coordinates_(w.make(width, most_cols)) {}
+        coordinates_(
+            w.make(width, std::min(most_cols, std::max(small_length(w.type, width), q.a.cols)))) {}
 
   /// Reflections [first, first + count), on all the rows of b.
   void apply(index_t first, index_t count, bool adjoint, const matrices& b) {
     if (b.cols == 0) return;
     const matrices tau = q_.tau.row_range(first, count);
-    const matrices v = v_.block(0, 0, v_.rows - first, count);
+    const matrices tails = q_.a.col_range(first, count).rows_from(first);
+    const matrices held = held_.block(0, 0, std::min(held_.rows, tails.rows), count);
+    const matrices v = in_place_ ? tails : held;
     const triangle inverse{inverse_.block(0, 0, count, count), part::upper};
-    w_.copy({.from = q_.a.col_range(first, count).rows_from(first), .to = v, .kept = part::lower});
+    if (in_place_) w_.copy({.from = tails, .to = held});
+    w_.copy({.from = tails, .to = v.row_range(0, held.rows), .kept = part::lower});
     w_.run(set_reflector_diagonal{v, tau, true});
     w_.multiply(inverse.entries, 1, v.adjoint(), v, 0);
     w_.run(set_reflector_diagonal{inverse.entries, tau, false});
 
-    const matrices coordinates = coordinates_.block(0, 0, count, b.cols);
-    w_.multiply(coordinates, 1, v.adjoint(), b.rows_from(first), 0);
-    solve_in_place(w_, adjoint ? inverse.adjoint() : inverse, coordinates);
-    w_.multiply(b.rows_from(first), -1, v, coordinates, 1);
+    for (index_t left = 0; left < b.cols; left += coordinates_.cols) {
+      const index_t cols = std::min(coordinates_.cols, b.cols - left);
+      const matrices columns = b.col_range(left, cols).rows_from(first);
+      const matrices coordinates = coordinates_.block(0, 0, count, cols);
+      w_.multiply(coordinates, 1, v.adjoint(), columns, 0);
+      solve_in_place(w_, adjoint ? inverse.adjoint() : inverse, coordinates);
+      w_.multiply(columns, -1, v, coordinates, 1);
+    }
+    if (in_place_) w_.copy({.from = held, .to = tails.row_range(0, held.rows)});
   }
 
  private:
   wave& w_;
   reflectors q_;
-  matrices v_, inverse_, coordinates_;
+  /// Where a copy of V would be a large part of the matrix, V stays where it is, and only its top
+  /// is put aside to make room for the zeros and ones.
+  bool in_place_;
+  matrices held_, inverse_, coordinates_;
 };
 
 /// LAPACK counts its work space, a block of rows, in 32 bits.
 bool vendor_can_count(const matrices& a) { return a.cols < index_t{1} << 23; }
+
+/// While a GPU has warps to spare, the launches of the blocks cost more than their products save.
+bool is_quicker_in_turn(const wave& w, const matrices& b) {
+  return w.rank_revealer() == nullptr && b.rows <= apply_reflections<>::most_rows &&
+         w.count * b.cols <= 4096;
+}
 
 reflectors with_room_for_tau(wave& w, const matrices& a) {
   return {a, w.make(std::min(a.rows, a.cols), 1)};
@@ -53,12 +73,10 @@ reflectors with_room_for_tau(wave& w, const matrices& a) {
 /// its panels take one kernel.
 void factor_panel(wave& w, const qr_panel<>& work, index_t rows) {
   constexpr index_t rows_each = 8;
-  any_step erased = wave::erase(work, w.type);
   const auto bound =
       static_cast<index_t>(std::bit_ceil<std::size_t>(std::max(rows, rows_each * warp_size)));
-  erased.lanes = static_cast<int>(std::min<index_t>(bound / rows_each, erased.lanes));
-  erased.sizes = {rows <= qr_panel<>::most_rows(bytes_of(w.type)) ? bound : 0};
-  w.on.launch(erased, w.count);
+  const auto lanes = static_cast<int>(std::min<index_t>(bound / rows_each, qr_panel<>::lanes));
+  w.run(work, {lanes, {rows <= qr_panel<>::most_rows(bytes_of(w.type)) ? bound : 0}});
 }
 
 }  // namespace
@@ -106,6 +124,11 @@ index_t reflector_width(route way, index_t reflections) {
 }
 
 void apply(wave& w, const reflectors& q, applying how, const matrices& b) {
+  if (how != applying::adjoint && is_quicker_in_turn(w, b)) {
+    const auto bound =
+        static_cast<index_t>(std::bit_ceil<std::size_t>(std::max<index_t>(b.rows, 64)));
+    return w.run(apply_reflections<>{q.a, q.tau, b}, {warp_size, {bound}});
+  }
   const index_t total = q.tau.rows;
   const index_t width = reflector_width(w.whole.way, total);
   block_reflector block(w, q, width, b.cols);

@@ -10,6 +10,8 @@ namespace {
 
 /// A float QR sums down whole columns, so past this many rows it works in double.
 constexpr index_t most_float_qr_rows = 65536;
+/// About what the working copies of one wave may take, unless one problem needs more.
+constexpr double wave_budget = 448 << 20;
 /// Beside a tenth of the batch's operands, what a wave may take beyond a copy of its own. With
 /// cuBLAS's workspace that is under 64 MiB.
 constexpr double spare_budget = 30 << 20;
@@ -66,6 +68,11 @@ working_entries entries_of(const job& work) {
 }
 
 }  // namespace
+
+bool affords_squares(const job& work) {
+  const index_t p = work.shorter_side();
+  return work.longer_side() >= 12 * p || p <= small_length(working_type(work), p);
+}
 
 index_t problems_in_flight(const job& work) {
   const auto [copies, extra] = entries_of(work);

@@ -11,11 +11,16 @@ void run(engine& on, const job& work, index_t first, index_t last);
 /// The most problems of a job that one wave takes.
 index_t problems_in_flight(const job& work);
 
-/// About what the working copies of one wave may take, unless one problem needs more.
-inline constexpr index_t wave_budget = index_t{448} << 20;
-
 /// Up to this many right-hand sides of least squares are factored along with the matrix.
 inline constexpr index_t most_sides_factored = 8;
+
+/// How long a matrix with that other side may be, and still be small beside the memory limit.
+inline index_t small_length(scalar_type type, index_t side) {
+  return (index_t{8} << 20) / (bytes_of(type) * std::max<index_t>(side, 1));
+}
+
+/// Whether squares of the shorter side are small: in themselves, or beside a tenth of the operands.
+bool affords_squares(const job& work);
 
 /// Whether Shoal's own SVD starts from the R of a QR factorisation.
 bool svd_starts_with_qr(const job& work);

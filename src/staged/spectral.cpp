@@ -14,11 +14,7 @@ method method_of(const wave& w) {
   return w.a.cols <= most_rotated_order ? method::jacobi : method::reduction;
 }
 
-/// Ends in the spare lines that LAPACK needs.
-matrices make_square(wave& w, index_t n) {
-  const index_t spare = method_of(w) == method::lapack ? rank_revealing_engine::spare_lines : 0;
-  return w.make(n, n + spare).col_range(0, n);
-}
+matrices make_square(wave& w, index_t n) { return w.make_for_svd(n, n); }
 
 matrices make_values(wave& w, index_t n) {
   return w.make_zeros(bytes_of(real_type(w.type)), 1, n, order::by_rows);
@@ -74,9 +70,9 @@ eigen_factors find_eigenpairs(wave& w, const matrices& a) {
 singular_factors find_singular_factors(wave& w, const matrices& a) {
   const index_t n = a.cols;
   if (method_of(w) == method::reduction) return reduce_for_svd(w, a);
-  const singular_factors found{a, make_square(w, n), make_values(w, n), make_square(w, n)};
+  const singular_factors found{make_square(w, n), make_values(w, n), make_square(w, n)};
   if (method_of(w) == method::lapack) {
-    w.rank_revealer()->decompose_square(w.each(), found, w.notes.broke_down);
+    w.rank_revealer()->decompose_square(w.each(), a, found, w.notes.broke_down);
   } else {
     rotate(w, a, found.u, found.values, found.vh);
   }
@@ -91,7 +87,7 @@ singular_factors find_singular_factors_after_qr(wave& w, const matrices& a) {
   const matrices u = w.make(a.rows, a.cols);
   w.copy({.from = found.u, .to = u});
   apply(w, q, applying::q, u);
-  return {a, u, found.values, found.vh};
+  return {u, found.values, found.vh};
 }
 
 void deliver(wave& w, const copy_entries& values, std::initializer_list<copy_entries> vectors) {
@@ -107,9 +103,7 @@ bool svd_starts_with_qr(const job& work) {
   const index_t m = work.args.m;
   const index_t n = work.args.n;
   if (n <= most_rotated_order) return m > n;
-  // Its two more squares must stay small: in themselves, or beside a tenth of the operands.
-  const bool affordable = m >= 12 * n || n * n <= (index_t{8} << 20) / bytes_of(work.type);
-  return m >= 2 * n && affordable;
+  return m >= 2 * n && affords_squares(work);
 }
 
 void run_eigh(wave& w) {

@@ -77,6 +77,11 @@ matrices wave::make_zeros(index_t element_bytes, index_t rows, index_t cols, ord
   return made;
 }
 
+matrices wave::make_for_svd(index_t rows, index_t cols) {
+  const index_t spare = rank_revealer() != nullptr ? rank_revealing_engine::spare_lines : 0;
+  return make(rows, cols + spare).col_range(0, cols);
+}
+
 void wave::copy(copy_entries work, copy_entries::purpose why) {
   work.why = why;
   work.notes = notes;

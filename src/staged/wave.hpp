@@ -1,6 +1,7 @@
 // The problems of a job that are in flight together: their operands, working memory and ledger.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "shoal/steps/checks.hpp"
@@ -9,6 +10,14 @@
 namespace shoal::detail::staged {
 
 enum class order { by_cols, by_rows };
+
+/// What a caller may set of an `any_step`. A step gets no more lanes than it names itself.
+struct launch_choices {
+  int lanes;
+  std::vector<index_t> sizes = {};
+  int most_registers = 0;
+  index_t most_workspace_bytes = unbounded;
+};
 
 class wave {
  public:
@@ -21,6 +30,8 @@ class wave {
                       order layout = order::by_cols);
   matrices make_zeros(index_t element_bytes, index_t rows, index_t cols,
                       order layout = order::by_cols);
+  /// By columns, and followed by the spare lines that a `rank_revealer` needs.
+  matrices make_for_svd(index_t rows, index_t cols);
   /// One zero for each problem.
   template <class T>
   T* make_list() {
@@ -31,6 +42,15 @@ class wave {
   template <class Step>
   void run(const Step& work) {
     on.launch(erase(work, type), count);
+  }
+  template <class Step>
+  void run(const Step& work, launch_choices chosen) {
+    any_step erased = erase(work, type);
+    erased.lanes = std::min(chosen.lanes, erased.lanes);
+    erased.sizes = std::move(chosen.sizes);
+    erased.most_registers = chosen.most_registers;
+    erased.most_workspace_bytes = chosen.most_workspace_bytes;
+    on.launch(erased, count);
   }
   /// Runs a step of staging.hpp or checks.hpp.
   template <class Step>

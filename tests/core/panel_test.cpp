@@ -1,5 +1,5 @@
-// The QR steps on the emulated GPU: the panel, whose lanes hand rows on between strips, and the
-// relay, whose groups hand on reflections.
+// The QR steps on the emulated GPU: the panel, whose lanes hand rows on between strips, the relay,
+// whose groups hand on reflections, and the product with Q.
 #include "reference/lapack.hpp"
 #include "shoal/steps/qr_relay.hpp"
 #include "support/emulator.hpp"
@@ -35,6 +35,28 @@ TEST(qr_panels, match_lapack_in_registers_and_in_a_workspace) {
     expect_lapacks_triangle<128>(order);
     expect_lapacks_triangle<0>(order);
   }
+}
+
+TEST(reflections_in_turn, rebuild_the_matrix_from_its_factor) {
+  using T = complex<double>;
+  constexpr index_t m = 70, n = 5;
+  const matrix a = reference::generator(scalar_type::c128, 7).normal(m, n);
+  reference::host_batch factor(scalar_type::c128, layout::col_major, {a});
+  std::vector<T> tau(n);
+  const qr_panel<128> panel{{factor.bytes().data(), sizeof(T), m, n, 0, 1, m},
+                            {tau.data(), sizeof(T), n, 1, 0, 1, n}};
+  block_scratch scratch{};
+  emulate(1, 64, turn_order::forward, [&] {
+    run_step<T, emulated_machine>(emulated_block<64>(scratch), panel, {1, 1, nullptr, 0}, nullptr);
+  });
+
+  reference::host_batch b(scalar_type::c128, layout::row_major, {factor.get(0).only(part::upper)});
+  const apply_reflections<128> step{
+      panel.a, panel.tau, {b.bytes().data(), sizeof(T), m, n, 0, n, 1}};
+  emulate(1, 64, turn_order::shuffled, [&] {
+    run_step<T, emulated_machine>(emulated_lanes<warp_size>{}, step, {1, n, nullptr, 0}, nullptr);
+  });
+  EXPECT_LT((b.get(0) - a).norm(), 1e-14 * a.norm());
 }
 
 /// The emulator runs blocks one after another, so here one block takes every column.

@@ -61,7 +61,7 @@ void expect_steps_compile(scalar_type type, int architecture) {
     EXPECT_EQ(kernel.log.find("warning"), std::string::npos) << kernel.log;
     names.insert(spec.kernel);
   }
-  EXPECT_EQ(names.size(), 29U) << "every step must be among them";
+  EXPECT_EQ(names.size(), 30U) << "every step must be among them";
 }
 
 TEST(steps, compile_in_float_for_the_oldest_gpu) { expect_steps_compile(scalar_type::f32, 75); }
@@ -73,18 +73,14 @@ TEST(steps, take_a_tenth_of_the_operands_and_64_mib_beyond_a_copy_of_those_in_fl
   };
   for (const routine what : {routine::solve, routine::solve_spd, routine::lstsq, routine::qr,
                              routine::svd, routine::eigh}) {
-    for (const auto [m, n, k, count] : {size{300, 300, 1, 400},
-                                        {700, 700, 20, 60},
-                                        {1800, 1800, 1, 5},
-                                        {8000, 8000, 1, 1},
-                                        {9000, 3000, 20, 1},
-                                        {30000, 3000, 1, 1},
-                                        {64, 64, 1, 9000},
-                                        {900, 70, 1, 1000},
-                                        {900, 70, 12, 1000},
-                                        {1000, 50, 1000, 200},
-                                        {70, 900, 1, 1000},
-                                        {1500, 1000, 1, 30}}) {
+    for (const auto [m, n, k, count] :
+         {size{300, 300, 1, 400}, {700, 700, 20, 60},   {1800, 1800, 1, 5},
+          {8000, 8000, 1, 1},     {9000, 3000, 20, 1},  {30000, 3000, 1, 1},
+          {3000, 3100, 1, 1},     {1450, 17000, 1, 1},  {3000, 3000, 3000, 1},
+          {1400, 1500, 1400, 1},  {64, 64, 1000000, 1}, {1000000, 40, 20, 1},
+          {40, 1000000, 1, 1},    {200000, 300, 20, 1}, {64, 64, 1, 9000},
+          {900, 70, 1, 1000},     {900, 70, 12, 1000},  {1000, 50, 1000, 200},
+          {70, 900, 1, 1000},     {1500, 1000, 1, 30}}) {
       const bool has_b = what != routine::qr && what != routine::svd && what != routine::eigh;
       detail::job work =
           make_job(what, {.a = {nullptr, scalar_type::f64, count, m, n, m * n, n, 1},

@@ -1,4 +1,5 @@
-// Steps that settle the rank of a large triangle m, and solve m x = c when it is deficient.
+// Steps that settle the rank of a large matrix m, which is a triangle or wide, and solve m x = c
+// when it is deficient.
 //
 // Rotating the rows of (m | c) changes neither the solutions nor the residual. Once the rows of m
 // are orthogonal, their lengths are its singular values, and x = m^H (c / lengths^2) over those
@@ -53,11 +54,11 @@ struct rotate_rows {
   static constexpr const char* name = "rotate_rows";
   static constexpr int lanes = warp_size;
   static constexpr bool spans_grid = true;
-  matrices system;  ///< (m | c)
+  matrices m, c;
   double rcond;
   rotation_state state;
 
-  SHOAL_FN index_t parts() const { return ceil_div(system.rows, 2); }
+  SHOAL_FN index_t parts() const { return ceil_div(m.rows, 2); }
 
   template <class T, class Group, class Grid>
   SHOAL_FN void run(const Group& g, const Grid& grid, index_t problems) const {
@@ -68,8 +69,7 @@ struct rotate_rows {
         for (index_t item = grid.rank; item < problems * parts(); item += grid.size) {
           const index_t problem = item / parts();
           const auto [i, j] = pairing(players, round, static_cast<int>(item % parts()));
-          if (j < system.rows && state.sweeps_wanted[problem] > sweep &&
-              turn<T>(g, problem, i, j)) {
+          if (j < m.rows && state.sweeps_wanted[problem] > sweep && turn<T>(g, problem, i, j)) {
             state.sweeps_wanted[problem] = sweep + 2;
             *state.most_sweeps_wanted = sweep + 2;
           }
@@ -84,27 +84,31 @@ struct rotate_rows {
   template <class T, class Group>
   SHOAL_FN bool turn(const Group& g, index_t problem, index_t i, index_t j) const {
     using R = real_t<T>;
-    const auto m = system.of<T>(problem);
+    const auto rows = m.of<T>(problem);
     R xx(0);
     R yy(0);
     T xy(0);
-    share_out(g, 0, system.rows, [&](index_t c) {
-      xx = add_square(m(i, c), xx);
-      yy = add_square(m(j, c), yy);
-      xy = multiply_add(conj(m(i, c)), m(j, c), xy);
+    share_out(g, 0, m.cols, [&](index_t at) {
+      xx = add_square(rows(i, at), xx);
+      yy = add_square(rows(j, at), yy);
+      xy = multiply_add(conj(rows(i, at)), rows(j, at), xy);
     });
     xx = g.sum(xx);
     yy = g.sum(yy);
     xy = g.sum(xy);
     const R negligible = negligible_square(R(state.norms[problem]), R(rcond));
-    if (!needs_rotation(xx, yy, xy, negligible, system.rows)) return false;
+    if (!needs_rotation(xx, yy, xy, negligible, m.cols)) return false;
     const auto by = make_rotation(xx, yy, xy);
-    share_out(g, 0, system.cols, [&](index_t c) {
-      const T x = m(i, c);
-      const T y = m(j, c);
-      m(i, c) = by.first(x, y);
-      m(j, c) = by.second(x, y);
-    });
+    const auto rotate = [&](const auto& lines) {
+      share_out(g, 0, lines.cols(), [&](index_t at) {
+        const T x = lines(i, at);
+        const T y = lines(j, at);
+        lines(i, at) = by.first(x, y);
+        lines(j, at) = by.second(x, y);
+      });
+    };
+    rotate(rows);
+    rotate(c.of<T>(problem));
     return true;
   }
 };

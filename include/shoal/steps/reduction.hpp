@@ -15,6 +15,8 @@ namespace shoal::detail {
 struct reduction {
   /// The h and p of three stages.
   static constexpr int vectors_kept = 6;
+  /// Of a group that takes a whole problem.
+  static constexpr int most_lanes = 512;
 
   /// Ends with the tails of the columns' reflections below its diagonal, and those of its adjoint's
   /// above, transposed.
@@ -118,9 +120,7 @@ class reduction_stage {
         : h(vectors + stage % 3 * 2 * all.vector_length()), p(h + all.vector_length()) {}
   };
 
-  SHOAL_FN T* start_of(const matrices& m) const {
-    return static_cast<T*>(m.data) + problem_ * m.batch_stride;
-  }
+  SHOAL_FN T* start_of(const matrices& m) const { return m.of<T>(problem_).data(); }
 
   template <class Group, class Visit>
   SHOAL_FN void share_rows(const Group& g, int first, Visit visit) const {
@@ -223,7 +223,7 @@ class reduction_stage {
 struct reduce_whole {
   static constexpr const char* name = "reduce_whole";
   static constexpr const char* header = "steps/reduction";
-  static constexpr int lanes = 512;
+  static constexpr int lanes = reduction::most_lanes;
   reduction all;
 
   SHOAL_FN index_t workspace_bytes(int /*lanes_used*/, index_t scalar_bytes) const {
@@ -252,7 +252,7 @@ struct reduce_whole {
 struct reflect_stage {
   static constexpr const char* name = "reflect_stage";
   static constexpr const char* header = reduce_whole::header;
-  static constexpr int lanes = 512;
+  static constexpr int lanes = reduction::most_lanes;
   reduction all;
   matrices vectors;
   int number;

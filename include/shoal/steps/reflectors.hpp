@@ -119,6 +119,46 @@ struct set_reflector_diagonal {
   }
 };
 
+/// b := Q b, one reflection after another. A group keeps a column of b in its registers.
+template <index_t MostRows = 256>
+struct apply_reflections {
+  static constexpr const char* name = "apply_reflections";
+  static constexpr int lanes = warp_size;
+  static constexpr index_t most_rows = MostRows;
+  matrices a, tau, b;
+
+  SHOAL_FN index_t parts() const { return b.cols; }
+
+  template <class T, class Group>
+  SHOAL_FN void run(const Group& g, const task& t) const {
+    const upright_mesh<Group> mesh(g);
+    const auto column_of = [&](const matrices& m, index_t j) {
+      return m.col_range(j, 1).template of<T, at_most<MostRows>, fixed<1>>(t.problem);
+    };
+    in_registers space;
+    const auto own = column_of(b, t.part);
+    auto x = make_tile<T>(mesh, own.rows(), own.cols(), space);
+    auto v = make_tile<T>(mesh, own.rows(), own.cols(), space);
+    auto next = make_tile<T>(mesh, own.rows(), own.cols(), space);
+    load(mesh, own, x);
+    load(mesh, column_of(a, tau.rows - 1), next);
+    SHOAL_ROLLED
+    for (int k = static_cast<int>(tau.rows) - 1; k >= 0; --k) {
+      const T weight = tau.of<T>(t.problem)(k);
+      for_each_slot(v, [&](int r, int c) {
+        v(r, c) = select(mesh.row(r) > k, next(r, c), T(mesh.row(r) == k ? 1 : 0));
+      });
+      // The next vector arrives while this one is summed.
+      load(mesh, column_of(a, greater(k - 1, 0)), next);
+      T dot(0);
+      for_each_slot(v, [&](int r, int c) { dot = multiply_add(conj(v(r, c)), x(r, c), dot); });
+      const T factor = -(weight * g.sum(dot));
+      for_each_slot(v, [&](int r, int c) { x(r, c) = multiply_add(v(r, c), factor, x(r, c)); });
+    }
+    store(mesh, x, own);
+  }
+};
+
 /// Brings the longest remaining column to place k, and makes its reflection.
 struct take_longest_column {
   static constexpr const char* name = "take_longest_column";

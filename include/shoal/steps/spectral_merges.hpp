@@ -25,9 +25,9 @@ struct merge_note {
 struct merge_level {
   static constexpr const char* header = "steps/spectral_merges";
 
-  matrices bands;   ///< As `reduction` leaves them.
-  matrices values;  ///< A row of doubles.
-  matrices v, u;    ///< They start as the identity, and stay real. A tridiagonal matrix has no u.
+  matrices bands;         ///< As `reduction` leaves them.
+  matrices values;        ///< A row of doubles.
+  matrices v, u;          ///< Their entries stay real. A tridiagonal matrix has no u.
   matrices terms, notes;  ///< A row of `secular_term`, and one of `merge_note`.
   int width;              ///< Of the ranges that it makes.
 
@@ -73,28 +73,35 @@ struct merge_level {
   }
 };
 
-/// Decomposes the ranges of one column.
+/// Decomposes the ranges of one column. A group writes one row of v and of u.
 struct start_merges {
   static constexpr const char* name = "start_merges";
   static constexpr const char* header = merge_level::header;
   static constexpr int lanes = warp_size;
   merge_level level;
 
-  SHOAL_FN index_t parts() const { return ceil_div(level.order(), warp_size); }
+  SHOAL_FN index_t parts() const { return greater(level.v.rows, level.u.rows); }
 
   template <class T, class Group>
   SHOAL_FN void run(const Group& g, const task& t) const {
     const auto band = level.bands.of<double>(t.problem);
-    share_part(g, t, level.order(), [&](index_t j) {
-      const bool last = j == level.order() - 1;
-      double& value = level.values.of<double>(t.problem)(0, j);
-      if (level.is_bidiagonal()) {
-        value = last ? abs(band(j, 0)) : 0;
-        if (last && band(j, 0) < 0) level.u.of<T>(t.problem)(j, j) = T(-1);
-      } else {
-        value = band(j, 0) - (j > 0 ? abs(band(j - 1, 1)) : 0) - (last ? 0 : abs(band(j, 1)));
-      }
-    });
+    const index_t i = t.part;
+    const bool last = i == level.order() - 1;
+    const auto write_row = [&](const matrices& basis, T diagonal) {
+      if (i >= basis.rows) return;
+      share_out(g, 0, basis.cols,
+                [&](index_t j) { basis.of<T>(t.problem)(i, j) = select(i == j, diagonal, T(0)); });
+    };
+    write_row(level.v, T(1));
+    write_row(level.u, T(last && band(i, 0) < 0 ? -1 : 1));
+    if (g.rank() != 0 || i >= level.order()) return;
+
+    double& value = level.values.of<double>(t.problem)(0, i);
+    if (level.is_bidiagonal()) {
+      value = last ? abs(band(i, 0)) : 0;
+    } else {
+      value = band(i, 0) - (i > 0 ? abs(band(i - 1, 1)) : 0) - (last ? 0 : abs(band(i, 1)));
+    }
   }
 };
 
