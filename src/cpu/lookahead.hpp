@@ -64,7 +64,9 @@ template <class R>
 class lookahead {
  public:
   lookahead(const arguments& args, index_t entry_bytes)
-      : a_(args.a, args.m * args.n, entry_bytes), b_(args.b, args.m * args.k, entry_bytes) {}
+      : a_(args.a, args.m * args.n, entry_bytes),
+        b_(args.b, args.m * args.k, entry_bytes),
+        x_(args.x, args.n * args.k, entry_bytes) {}
 
   /// For the pack that starts with this problem, over as many ticks as the last one had.
   void aim_at(index_t problem) {
@@ -79,15 +81,16 @@ class lookahead {
     b_.step();
   }
 
-  /// All at once, for problems of a few lines each.
+  /// All at once, for problems of a few lines each, whose stores would wait for their lines too.
   void fetch_pack(index_t problem) const {
     a_.fetch_pack(problem);
     b_.fetch_pack(problem);
+    x_.fetch_pack(problem);
   }
 
  private:
   cursor<R, 4> a_;
-  cursor<R, 1> b_;
+  cursor<R, 1> b_, x_;
   unsigned ticks_ = 0;
 };
 

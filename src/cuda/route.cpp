@@ -21,6 +21,8 @@ bool is_best_direct(const job& work, bool fits_registers) {
   const index_t shorter = work.shorter_side();
   if (!work.fits_one_group()) return false;
   if (work.is_spectral()) {
+    // Few problems wait on the chain of rotations longer than on a reduction's launches.
+    if (work.what == routine::eigh && shorter > 48 && problems <= 32) return false;
     // A reduction costs an SVD twice what it costs eigh. QR first leaves only a triangle to rotate.
     const index_t most = most_rotated_order + (work.what == routine::svd ? 8 : 0);
     return fits_registers || (shorter <= most && work.args.m <= 512);

@@ -103,12 +103,21 @@ struct ignore {
   SHOAL_FN void operator()(const Anything&... /*ignored*/) const {}
 };
 
+/// In a workspace these loops stay rolled. They are many, and little of a routine's time.
 template <class Tile, class Visit>
 SHOAL_FN void for_each_slot(const Tile& t, Visit visit) {
-  SHOAL_UNROLL
-  for (int c = 0; c < t.col_slots(); ++c) {
+  if constexpr (is_bounded<typename Tile::rows_type>) {
     SHOAL_UNROLL
-    for (int r = 0; r < t.row_slots(); ++r) visit(r, c);
+    for (int c = 0; c < t.col_slots(); ++c) {
+      SHOAL_UNROLL
+      for (int r = 0; r < t.row_slots(); ++r) visit(r, c);
+    }
+  } else {
+    SHOAL_ROLLED
+    for (int c = 0; c < t.col_slots(); ++c) {
+      SHOAL_ROLLED
+      for (int r = 0; r < t.row_slots(); ++r) visit(r, c);
+    }
   }
 }
 
