@@ -163,7 +163,7 @@ void measure_bands(const measure_range& step, index_t problem) {
 
 template <class T>
 bool run(const measure_range& step, index_t problems) {
-  if (!has_bands(step.from)) return false;
+  if (!has_bands(step.from) || step.kept != part::all) return false;
   with_element<T>(step.from, [&]<class From>(From /*type*/) {
     const auto measure = step.from.by_rows ? measure_bands<From, true> : measure_bands<From, false>;
     for (index_t p = 0; p < problems; ++p) measure(step, p);

@@ -120,8 +120,8 @@ void run_lstsq(wave& w) {
   const bool wide = w.a.rows < w.a.cols;
   const matrices tall = wide ? w.a.adjoint() : w.a;
   const index_t p = tall.cols;
-  const exponents matrix_scale = w.measure(w.a, true);
-  const exponents side_scales = w.measure(w.b, false);
+  const exponents matrix_scale = w.measure(w.a, measured::whole);
+  const exponents side_scales = w.measure(w.b, measured::each_column);
   const matrices both = w.make_for_svd(tall.rows, p + w.b.cols);
   const matrices a = both.col_range(0, p);
   const matrices sides = both.cols_from(p);

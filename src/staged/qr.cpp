@@ -7,7 +7,7 @@ void run_qr(wave& w) {
   const bool pivoted = w.whole.what == routine::pivoted_qr;
   // LAPACK's pivoting must see the true lengths, and it guards their range itself.
   const exponents scales =
-      pivoted && vendor_pivots_columns(w) ? exponents{} : w.measure(w.a, false);
+      pivoted && vendor_pivots_columns(w) ? exponents{} : w.measure(w.a, measured::each_column);
   const matrices a = w.make(w.a.rows, w.a.cols);
   w.take_in({.from = w.a, .to = a, .down = scales});
   const reflectors q = pivoted ? factor_pivoted_qr(w, a, scales) : factor_qr(w, a);

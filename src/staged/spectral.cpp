@@ -107,22 +107,22 @@ bool svd_starts_with_qr(const job& work) {
 }
 
 void run_eigh(wave& w) {
+  const exponents scale = w.measure(w.a, measured::lower_triangle);
   const matrices a = make_square(w, w.a.rows);
   const bool whole = method_of(w) == method::cusolver || method_of(w) == method::reduction;
   w.take_in({.from = w.a,
              .to = a,
              .kept = whole ? part::all : part::lower,
              .middle = copy_entries::diagonal::real,
-             .unfold = whole ? symmetry::hermitian : symmetry::none});
-  const exponents scale = w.measure(a, true);
-  w.copy({.from = a, .to = a, .down = scale});
+             .unfold = whole ? symmetry::hermitian : symmetry::none,
+             .down = scale});
   const eigen_factors found = find_eigenpairs(w, a);
   deliver(w, {.from = found.values, .to = w.values, .up = scale}, {{.from = found.v, .to = w.x}});
 }
 
 void run_svd(wave& w) {
   const bool tall = w.a.rows > w.a.cols;
-  const exponents scale = w.measure(w.a, true);
+  const exponents scale = w.measure(w.a, measured::whole);
   const matrices a = tall ? w.make(w.a.rows, w.a.cols) : make_square(w, w.a.cols);
   w.take_in({.from = w.a, .to = a, .down = scale});
   const bool by_qr = method_of(w) == method::lapack ? tall : svd_starts_with_qr(w.whole);

@@ -94,11 +94,15 @@ void wave::copy_reals(copy_entries work, copy_entries::purpose why) {
   run_widened(work, false);
 }
 
-exponents wave::measure(const matrices& m, bool whole_matrix) {
-  exponents found{make_zeros(sizeof(int), 1, whole_matrix ? 1 : m.cols)};
-  if (whole_matrix) found.biased.col_stride = 0;
+exponents wave::measure(const matrices& m, measured what) {
+  const bool apart = what == measured::each_column;
+  exponents found{make_zeros(sizeof(int), 1, apart ? m.cols : 1)};
+  if (!apart) found.biased.col_stride = 0;
   // Lanes go across a patch, so they should do so along the nearer axis.
-  run_widened(measure_range{whole_matrix && !m.by_rows ? m.transposed() : m, found});
+  const bool turned = !apart && !m.by_rows;
+  const part lower = turned ? part::upper : part::lower;
+  run_widened(measure_range{turned ? m.transposed() : m, found,
+                            what == measured::lower_triangle ? lower : part::all});
   return found;
 }
 

@@ -10,6 +10,8 @@
 namespace shoal::detail::staged {
 
 enum class order { by_cols, by_rows };
+/// What one exponent stands for. The triangle is that of a Hermitian matrix.
+enum class measured { each_column, whole, lower_triangle };
 
 /// What a caller may set of an `any_step`. A step gets no more lanes than it names itself.
 struct launch_choices {
@@ -83,8 +85,7 @@ class wave {
   void copy_reals(copy_entries work, copy_entries::purpose why);
   void deliver_reals(const copy_entries& work) { copy_reals(work, copy_entries::purpose::deliver); }
 
-  /// The exponent of each column of m, or with `whole` the one of all its entries.
-  exponents measure(const matrices& m, bool whole);
+  exponents measure(const matrices& m, measured what);
   /// A new row of doubles, filled by `sum_columns`.
   matrices column_sums(sum_columns work);
 

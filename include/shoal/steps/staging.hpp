@@ -47,6 +47,7 @@ struct measure_range {
   static constexpr int lanes = warp_size;
   matrices from;
   exponents found;
+  part kept = part::all;  ///< A triangle is that of a Hermitian matrix, whose diagonal is real.
 
   SHOAL_FN index_t parts() const { return patches{from.rows, from.cols}.count(); }
 
@@ -57,8 +58,11 @@ struct measure_range {
     const index_t left = all.left(t.part);
     share_out(g, left, lesser(left + patches::side, from.cols), [&](index_t j) {
       double largest = 0;
-      for (index_t i = top; i < lesser(top + patches::side, from.rows); ++i) {
-        largest = larger(largest, largest_part(read_widened<T>(from, t.problem, i, j)));
+      const index_t end = lesser(top + patches::side, kept == part::upper ? j + 1 : from.rows);
+      for (index_t i = kept == part::lower ? greater(top, j) : top; i < end; ++i) {
+        const T entry = read_widened<T>(from, t.problem, i, j);
+        largest =
+            larger(largest, largest_part(kept != part::all && i == j ? T(real(entry)) : entry));
       }
       if (largest > 0) raise_to(&found.kept(t.problem, j), exponent_of(largest) + exponents::bias);
     });
