@@ -184,7 +184,7 @@ class engine final : public staged::rank_revealing_engine {
       const auto u = top.of<T>(0);
       const auto below = bottom.of<T>(0);
       for (index_t j = 0; j < n; ++j) {
-        for (index_t i = 0; i < top.rows; ++i)
+        for (index_t i = 0; i < n; ++i)
           u(i, j) = u(i, j) * static_cast<real_t<T>*>(singular.get())[j];
         for (index_t i = 0; i < k; ++i) below(i, j) = static_cast<T*>(turned.get())[i + j * k];
       }

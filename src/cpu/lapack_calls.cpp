@@ -1,6 +1,5 @@
 #include "cpu/lapack_calls.hpp"
 
-#include <algorithm>
 #include <limits>
 #include <vector>
 
@@ -35,12 +34,11 @@ int singular_values(scalar_type type, const char* how, const fortran_matrix& a,
                     const fortran_matrix& u, void* values, const fortran_matrix& vh) {
   const index_t n = a.cols;
   const bool is_real = type == real_type(type);
-  const index_t reals_wanted = (std::max(5 * n, 2 * (a.rows + n)) + 7) * n;
-  const auto reals = allocate_lines(is_real ? 0 : reals_wanted * bytes_of(real_type(type)));
+  const auto reals = allocate_lines(is_real ? 0 : (5 * n + 7) * n * bytes_of(real_type(type)));
   std::vector<int> integers(8 * n);
   return with_work(type, spare_entries(a), [&](void* work, int* size, int* info) {
     const auto call = [&](auto... rest) {
-      lapack().gesdd(type, how, &a.rows, &a.cols, a.data, &a.leading, values, u.data, &u.leading,
+      lapack().gesdd(type, how, &a.cols, &a.cols, a.data, &a.leading, values, u.data, &u.leading,
                      vh.data, &vh.leading, work, size, rest..., integers.data(), info, one_letter);
     };
     is_real ? call() : call(reals.get());

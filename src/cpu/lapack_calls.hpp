@@ -49,9 +49,9 @@ int with_work(scalar_type type, index_t spare, Call call) {
   return info;
 }
 
-/// Of one matrix, whose operands all have their spare lines. These return LAPACK's `info`.
+/// Of one square matrix, whose operands all have their spare lines. These return LAPACK's `info`.
 int hermitian_eigenvalues(scalar_type type, const fortran_matrix& a, void* values);
-/// `how` is gesdd's: "A" writes the u of a square a, and "O" leaves it in a, which may be tall.
+/// `how` is gesdd's: "A" writes u, and "O" leaves it in a.
 int singular_values(scalar_type type, const char* how, const fortran_matrix& a,
                     const fortran_matrix& u, void* values, const fortran_matrix& vh);
 

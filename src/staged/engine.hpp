@@ -106,7 +106,8 @@ class rank_revealing_engine : public engine {
   /// The permutation counts from 1.
   virtual void factor_pivoted_qr(batch_of each, const matrices& a, const matrices& tau,
                                  const matrices& permutation) = 0;
-  /// As `rotate_rows`, for the problems whose entry of `sweeps_wanted` is not 0. m has spare rows.
+  /// As `rotate_rows`, for the problems whose entry of `sweeps_wanted` is not 0. m is square, and
+  /// has spare rows.
   virtual void orthogonalise_rows(batch_of each, const matrices& m, const matrices& c,
                                   int* sweeps_wanted) = 0;
 };

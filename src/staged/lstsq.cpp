@@ -69,10 +69,16 @@ class rank_guard {
     w_.copy(work);
   }
 
+  /// Whether `settle` will call LAPACK's SVD, which takes only a square.
+  bool needs_lapack() const {
+    return w_.rank_revealer() != nullptr && vendor_resolves(w_, rcond_) &&
+           w_.on.finds_any(w_.each(), state_.sweeps_wanted);
+  }
+
   /// x := m^+ c, where x has the result of substitution. m lies by rows, and is overwritten. Adds
   /// the residuals that rank loss leaves to rss.
   void settle(const matrices& m, const matrices& x, const matrices& rss) {
-    if (w_.rank_revealer() != nullptr && vendor_resolves(w_, rcond_)) {
+    if (needs_lapack()) {
       w_.rank_revealer()->orthogonalise_rows(w_.each(), m, c_, state_.sweeps_wanted);
     } else {
       w_.run(rotate_rows{m, c_, rcond_, state_});
@@ -143,9 +149,10 @@ void run_lstsq(wave& w) {
   const matrices room = w.make_for_svd(p, has_square ? p : inverse_width(w, p));
   rank_guard guard(w, r, room, top);
   solve_in_place(w, m, top);
-  if (has_square) {
-    guard.copy({.from = m.entries, .to = room.transposed(), .kept = m.which});
-    guard.settle(room.transposed(), top, rss);
+  if (has_square || (wide && guard.needs_lapack())) {
+    const matrices rows = (has_square ? room : w.make_for_svd(p, p)).transposed();
+    guard.copy({.from = m.entries, .to = rows, .kept = m.which});
+    guard.settle(rows, top, rss);
     if (wide) apply(w, q, applying::q, sides);
   } else if (wide) {
     // The factor shares its memory with the reflections. Once they are done with, the matrix itself

@@ -16,7 +16,7 @@ class block_reflector {
   block_reflector(wave& w, const reflectors& q, index_t width, index_t most_cols)
       : w_(w),
         q_(q),
-        in_place_(q.a.rows > small_length(w.type, width) && q.a.cols < 24 * width),
+        in_place_(q.a.rows > small_length(w.type, width) && q.a.rows >= 2 * q.a.cols),
         held_(w.make(in_place_ ? width : q.a.rows, width)),
         inverse_(w.make(width, width)),
         coordinates_(
@@ -50,7 +50,7 @@ class block_reflector {
  private:
   wave& w_;
   reflectors q_;
-  /// Where a copy of V would be a large part of the matrix, V stays where it is, and only its top
+  /// A copy of V can be a large part of a tall matrix. Then V stays where it is, and only its top
   /// is put aside to make room for the zeros and ones.
   bool in_place_;
   matrices held_, inverse_, coordinates_;
@@ -60,6 +60,7 @@ class block_reflector {
 bool vendor_can_count(const matrices& a) { return a.cols < index_t{1} << 23; }
 
 /// While a GPU has warps to spare, the launches of the blocks cost more than their products save.
+/// Beside LAPACK the blocks are always quicker.
 bool is_quicker_in_turn(const wave& w, const matrices& b) {
   return w.rank_revealer() == nullptr && b.rows <= apply_reflections<>::most_rows &&
          w.count * b.cols <= 4096;

@@ -71,7 +71,9 @@ working_entries entries_of(const job& work) {
 
 bool affords_squares(const job& work) {
   const index_t p = work.shorter_side();
-  return work.longer_side() >= 12 * p || p <= small_length(working_type(work), p);
+  const scalar_type type = working_type(work);
+  return work.longer_side() * bytes_of(work.type) >= 12 * p * bytes_of(type) ||
+         p <= small_length(type, p);
 }
 
 index_t problems_in_flight(const job& work) {

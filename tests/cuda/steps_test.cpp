@@ -67,41 +67,49 @@ void expect_steps_compile(scalar_type type, int architecture) {
 TEST(steps, compile_in_float_for_the_oldest_gpu) { expect_steps_compile(scalar_type::f32, 75); }
 TEST(steps, compile_in_complex_double) { expect_steps_compile(scalar_type::c128, 90); }
 
+struct batch_size {
+  index_t m, n, k, count;
+};
+
+void expect_within_memory_limit(routine what, scalar_type type, batch_size size) {
+  const auto [m, n, k, count] = size;
+  const bool has_b = what != routine::qr && what != routine::svd && what != routine::eigh;
+  detail::job work = make_job(what, {.a = {nullptr, type, count, m, n, m * n, n, 1},
+                                     .b = {nullptr, type, count, m, has_b ? k : 0}});
+  if ((work.is_square() || what == routine::eigh) && m != n) return;
+  const auto entries = [](detail::matrix_size s) { return s.rows * s.cols; };
+  const index_t operands = m * (n + work.args.k) + entries(work.x_size()) + entries(work.y_size());
+  for (const route way : {route::blocked, route::vendor}) {
+    work.way = way;
+    if (work.needs_vendor_spectrum()) continue;  // cuSOLVER alone asks for more.
+    listener heard;
+    run(heard, work, 0, count);
+    const auto waves = std::ranges::count(heard.launches, "record_statuses", &kernel_spec::kernel);
+    const index_t beyond_copy = heard.allocated_bytes / count - operands * index_t{sizeof(double)};
+    EXPECT_LE(beyond_copy * detail::ceil_div(count, waves) + blas_workspace_bytes,
+              operands * bytes_of(type) * count / 10 + (64 << 20))
+        << name(what) << " " << m << " x " << n << ", " << k << " sides, " << name(way);
+  }
+}
+
 TEST(steps, take_a_tenth_of_the_operands_and_64_mib_beyond_a_copy_of_those_in_flight) {
-  struct size {
-    index_t m, n, k, count;
-  };
+  const std::vector<batch_size> sizes{
+      {300, 300, 1, 400},    {700, 700, 20, 60},    {1800, 1800, 1, 5},   {8000, 8000, 1, 1},
+      {9000, 3000, 20, 1},   {30000, 3000, 1, 1},   {3000, 3100, 1, 1},   {1450, 17000, 1, 1},
+      {3000, 3000, 3000, 1}, {1400, 1500, 1400, 1}, {64, 64, 1000000, 1}, {1000000, 40, 20, 1},
+      {40, 1000000, 1, 1},   {200000, 300, 20, 1},  {64, 64, 1, 9000},    {900, 70, 1, 1000},
+      {900, 70, 12, 1000},   {1000, 50, 1000, 200}, {70, 900, 1, 1000},   {1500, 1000, 1, 30}};
   for (const routine what : {routine::solve, routine::solve_spd, routine::lstsq, routine::qr,
                              routine::svd, routine::eigh}) {
-    for (const auto [m, n, k, count] :
-         {size{300, 300, 1, 400}, {700, 700, 20, 60},   {1800, 1800, 1, 5},
-          {8000, 8000, 1, 1},     {9000, 3000, 20, 1},  {30000, 3000, 1, 1},
-          {3000, 3100, 1, 1},     {1450, 17000, 1, 1},  {3000, 3000, 3000, 1},
-          {1400, 1500, 1400, 1},  {64, 64, 1000000, 1}, {1000000, 40, 20, 1},
-          {40, 1000000, 1, 1},    {200000, 300, 20, 1}, {64, 64, 1, 9000},
-          {900, 70, 1, 1000},     {900, 70, 12, 1000},  {1000, 50, 1000, 200},
-          {70, 900, 1, 1000},     {1500, 1000, 1, 30}}) {
-      const bool has_b = what != routine::qr && what != routine::svd && what != routine::eigh;
-      detail::job work =
-          make_job(what, {.a = {nullptr, scalar_type::f64, count, m, n, m * n, n, 1},
-                          .b = {nullptr, scalar_type::f64, count, m, has_b ? k : 0}});
-      if ((work.is_square() || what == routine::eigh) && m != n) continue;
-      const auto entries = [](detail::matrix_size s) { return s.rows * s.cols; };
-      const index_t operand_bytes =
-          8 * (m * (n + work.args.k) + entries(work.x_size()) + entries(work.y_size()));
-      for (const route way : {route::blocked, route::vendor}) {
-        work.way = way;
-        if (work.needs_vendor_spectrum()) continue;  // cuSOLVER alone asks for more.
-        listener heard;
-        run(heard, work, 0, count);
-        const auto waves =
-            std::ranges::count(heard.launches, "record_statuses", &kernel_spec::kernel);
-        const index_t in_flight = detail::ceil_div(count, waves);
-        EXPECT_LE(
-            (heard.allocated_bytes / count - operand_bytes) * in_flight + blas_workspace_bytes,
-            operand_bytes * count / 10 + (64 << 20))
-            << name(what) << " " << m << " x " << n << ", " << k << " sides, " << name(way);
-      }
+    for (const batch_size& size : sizes) expect_within_memory_limit(what, scalar_type::f64, size);
+  }
+}
+
+TEST(steps, keep_that_limit_where_the_copy_of_a_float_problem_is_in_double) {
+  for (const index_t p : {1000, 3100, 6000}) {
+    for (const index_t times : {1, 2, 12, 24}) {
+      expect_within_memory_limit(routine::lstsq, scalar_type::f32, {times * p + 30, p, 9, 1});
+      expect_within_memory_limit(routine::lstsq, scalar_type::f32, {p, times * p + 30, 1, 1});
     }
   }
 }

@@ -232,6 +232,22 @@ TEST_P(large_spectra, scale_with_the_problem) {
   }
 }
 
+TEST_P(large_spectra, take_no_scale_from_the_entries_that_eigh_ignores) {
+  constexpr index_t n = 70;
+  const double huge = reference::is_single(type) ? 0x1p120 : 0x1p1000;
+  const matrix a = unfolded(random.normal(n, n).rounded_to(type), true) * 0x1p-40;
+  matrix littered = a;
+  for (index_t j = 0; j < n; ++j) {
+    for (index_t i = 0; i < j; ++i) littered(i, j) = huge;
+    littered(j, j) += number(0, huge);
+  }
+  for (const layout order : {layout::row_major, layout::col_major}) {
+    const answer got = on.solve({routine::eigh, {a, littered}, {}, order});
+    expect_solved(got);
+    EXPECT_EQ(got.values[1], got.values[0]);
+  }
+}
+
 TEST_P(large_spectra, of_one_matrix_are_found_by_the_whole_gpu) {
   if (!on.on_gpu) GTEST_SKIP() << "the CPU has one method for these orders";
   const std::vector<matrix> a = hard_matrices(530);
