@@ -14,13 +14,14 @@
 namespace shoal::detail::host::SHOAL_ISA {
 
 inline constexpr std::uintptr_t line_bytes = 64;
+/// What the queue takes without a stall that matters.
+inline constexpr std::uintptr_t most_bytes_at_once = 16 * line_bytes;
 
-/// Such packs need the first cache for their tiles, so later problems wait in the second.
-template <class R>
-inline constexpr bool is_line_wide = sizeof(pack<R>) >= line_bytes;
+/// Where later problems wait, as `__builtin_prefetch` counts.
+enum class cache { second = 2, first = 3 };
 
 /// Walks through one operand's memory, `Lines` cache lines at a time at most.
-template <class R, int Lines>
+template <class R, cache Into, int Lines>
 class cursor {
  public:
   /// It stands still unless the problems follow each other with little between them.
@@ -52,7 +53,7 @@ class cursor {
   /// An address past the operand does no harm, but must not be made by pointer arithmetic.
   static void fetch(std::uintptr_t address) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, is_line_wide<R> ? 2 : 3);
+    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, static_cast<int>(Into));
   }
   std::uintptr_t pack_bytes() const { return pack<R>::width * stride_; }
 
@@ -60,7 +61,7 @@ class cursor {
   unsigned steps_ = 0;
 };
 
-template <class R>
+template <class R, cache Into>
 class lookahead {
  public:
   lookahead(const arguments& args, index_t entry_bytes)
@@ -89,14 +90,14 @@ class lookahead {
   }
 
  private:
-  cursor<R, 4> a_;
-  cursor<R, 1> b_, x_;
+  cursor<R, Into, 4> a_;
+  cursor<R, Into, 1> b_, x_;
   unsigned ticks_ = 0;
 };
 
-template <class R>
+template <class Lookahead>
 struct thread_looking_ahead : thread {
-  lookahead<R>* ahead;
+  Lookahead* ahead;
 
   template <int Width = 1, class T>
   T broadcast(T value, int /*source*/) const {

@@ -17,19 +17,27 @@ template <class Kernel, class Shape, class R>
                                 workspace space) {
   constexpr int width = pack<R>::width;
   const arguments args = given;  // A copy, which no store can be taken to change.
-  lookahead<R> ahead(args, sizeof(typename Shape::scalar));
+  using order = typename Shape::n;
+  // Tiles of line-wide packs need the first cache for themselves.
+  constexpr bool crowded = !is_fixed<order> && sizeof(pack<R>) >= line_bytes;
+  lookahead<R, crowded ? cache::second : cache::first> ahead(args, sizeof(typename Shape::scalar));
   // A small pack is solved in little more time than memory takes to answer.
   [[maybe_unused]] const int distance = (args.m * args.n * sizeof(pack<R>) <= 8192 ? 2 : 1) * width;
   for (index_t number = first; number < last; number += width) {
     const int valid = static_cast<int>(lesser<index_t>(width, last - number));
     const item<Shape, several_problems<R>> problems(args, number, {valid});
     const auto outcome = [&] {
-      if constexpr (is_fixed<typename Shape::n>) {
+      const mesh<thread_looking_ahead<decltype(ahead)>, 1> fetching({{}, &ahead});
+      if constexpr (!is_fixed<order>) {
+        ahead.aim_at(number + distance);
+        return Kernel::run(fetching, problems, space);
+      } else if constexpr (capacity_of<order> * capacity_of<order> * sizeof(pack<R>) >
+                           most_bytes_at_once) {
+        ahead.aim_at(number + 3 * width);
+        return Kernel::run(fetching, problems, in_registers{});
+      } else {
         ahead.fetch_pack(number + 3 * width);
         return Kernel::run(mesh<thread, 1>(thread{}), problems, in_registers{});
-      } else {
-        ahead.aim_at(number + distance);
-        return Kernel::run(mesh<thread_looking_ahead<R>, 1>({{}, &ahead}), problems, space);
       }
     }();
 
