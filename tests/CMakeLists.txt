@@ -25,8 +25,9 @@ add_executable(shoal-tests ${support}
   routines/pivoting_test.cpp routines/shared_matrix_test.cpp routines/square_test.cpp
   toolbox/hard_inputs_test.cpp toolbox/spectral_test.cpp toolbox/square_test.cpp
   host/any_size_test.cpp host/arguments_test.cpp host/cpu_test.cpp host/large_test.cpp
-  host/little_room_test.cpp host/packs_test.cpp host/real_data_test.cpp host/serial_steps_test.cpp
-  host/vendor_eigh_test.cpp support/regression.cpp
+  host/little_room_test.cpp host/long_test.cpp host/packs_test.cpp host/rank_guard_test.cpp
+  host/real_data_test.cpp host/serial_steps_test.cpp host/vendor_eigh_test.cpp
+  support/regression.cpp
   gauss_newton/launch_test.cpp gauss_newton/step_test.cpp
   omp/batched_test.cpp omp/emulated_ways.cpp omp/growing_test.cpp omp/pursuit_test.cpp
   omp/ways.cpp

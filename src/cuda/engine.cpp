@@ -49,11 +49,12 @@ class engine final : public staged::engine {
     const index_t group_bytes = work.needs_workspace() ? work.group_bytes : 0;
     const index_t block_bytes = group_bytes * (spec.threads / spec.lanes);
     const bool shared = block_bytes + index_t{sizeof(block_scratch)} <= device.shared_bytes;
+    const index_t shared_bytes = shared ? block_bytes : 0;
     index_t blocks =
         std::min(ceil_div(problems * work.parts, spec.threads / spec.lanes), index_t{1} << 20);
     if (work.spans_grid || !shared) {
       int each = 0;
-      driver().resident_blocks(&each, function, spec.threads, 0);
+      driver().resident_blocks(&each, function, spec.threads, shared_bytes);
       const index_t all = device.multiprocessors;
       // A cooperative launch starts only when all its blocks fit, so it leaves room for other
       // streams: half of each multiprocessor, or if one block fills that, an eighth of them.
@@ -65,11 +66,11 @@ class engine final : public staged::engine {
     step_launch shape{problems, work.parts, memory.get(), group_bytes};
     std::array<void*, 2> parameters{const_cast<void*>(work.arguments), &shape};
     if (work.spans_grid) {
-      driver().launch_together(function, blocks, 1, 1, spec.threads, 1, 1, 0, stream(),
+      driver().launch_together(function, blocks, 1, 1, spec.threads, 1, 1, shared_bytes, stream(),
                                parameters.data());
     } else {
-      driver().launch(function, blocks, 1, 1, spec.threads, 1, 1, shared ? block_bytes : 0,
-                      stream(), parameters.data(), nullptr);
+      driver().launch(function, blocks, 1, 1, spec.threads, 1, 1, shared_bytes, stream(),
+                      parameters.data(), nullptr);
     }
   }
 

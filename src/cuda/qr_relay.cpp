@@ -1,8 +1,5 @@
 #include "cuda/qr_relay.hpp"
 
-#include <algorithm>
-#include <bit>
-
 #include "shoal/steps/qr_relay.hpp"
 
 namespace shoal::detail::cuda {
@@ -26,8 +23,7 @@ void relay_qr(staged::runner& on, staged::batch_of each, const matrices& a, cons
   const auto announced = on.allocate(bytes);
   on.clear(announced.get(), bytes);
   const qr_relay<> step{a, tau, static_cast<int*>(announced.get())};
-  const auto bound =
-      static_cast<index_t>(std::bit_ceil<std::size_t>(std::max(a.rows, least_row_bound)));
+  const index_t bound = staged::bound_of(a.rows, least_row_bound);
   // The cap on registers lets more groups be resident, so that fewer columns wait for one.
   on.launch({.arguments = &step,
              .name = step.name,

@@ -53,7 +53,7 @@ index_t most_for_vendor(const job& work) {
 
 }  // namespace
 
-index_t largest_reduced(index_t problems) { return problems == 1 ? most_reduced_order : 2560; }
+index_t largest_reduced(index_t problems) { return problems == 1 ? 512 : 2560; }
 
 route preferred_route(const job& work, bool fits_registers) {
   const index_t problems = work.args.problems;

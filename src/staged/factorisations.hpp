@@ -28,10 +28,14 @@ matrices factor_lu(wave& w, const matrices& a);
 /// The Q of a QR factorisation: vectors below the diagonal of `a`, and their weights.
 struct reflectors {
   matrices a, tau;
+  /// If the rows are in segments, tau has a column for each, and these reflections follow theirs.
+  std::shared_ptr<const reflectors> of_stack = nullptr;
 };
 
 /// a is column-major, and scaled to about 1.
 reflectors factor_qr(wave& w, const matrices& a);
+/// The same in one piece, into the given tau.
+void factor_qr(wave& w, const reflectors& q);
 
 bool vendor_pivots_columns(const wave& w);
 
@@ -42,7 +46,7 @@ reflectors factor_pivoted_qr(wave& w, const matrices& a, const exponents& scales
 enum class applying { q, q_to_identity, adjoint };
 
 /// How many of its reflections `apply` takes at a time.
-index_t reflector_width(route way, index_t reflections);
+index_t reflector_width(bool by_vendor, index_t reflections);
 
 /// b := Q b, or Q^H b
 void apply(wave& w, const reflectors& q, applying how, const matrices& b);

@@ -2,8 +2,7 @@
 #include <algorithm>
 
 #include "shoal/steps/compression.hpp"
-#include "shoal/steps/rank.hpp"
-#include "staged/factorisations.hpp"
+#include "staged/rank_guard.hpp"
 #include "staged/routines.hpp"
 
 namespace shoal::detail::staged {
@@ -12,103 +11,45 @@ namespace {
 /// A stack of factors this short is left to one group.
 constexpr index_t most_uncompressed_rows = 512;
 
-double cut_off(const wave& w) {
-  return with_scalar(w.whole.type, [&]<class T>(T /*type*/) {
-    return double{effective_rcond<T>(w.whole.args.rcond, w.a.rows, w.a.cols)};
-  });
-}
-
-/// LAPACK's SVD raises smaller singular values to the rounding error of the largest, so a cut-off
-/// below that would keep even zeros.
-bool vendor_resolves(const wave& w, double rcond) {
-  return rcond >= with_scalar(w.type, []<class T>(T /*type*/) {
-           return double{limits<real_t<T>>::epsilon};
-         });
-}
-
 /// How many columns of the inverse of the factor are kept at a time, when it has no square.
 index_t inverse_width(const wave& w, index_t n) {
   return std::min(n, std::max<index_t>(2 * small_length(w.type, n), 64));
 }
 
-/// The squared length of each column of r's inverse, which is found as many at a time as `room`
-/// has.
-matrices inverse_squares(wave& w, const triangle& r, const matrices& room) {
-  const index_t n = r.entries.rows;
-  const matrices sums = w.make_unset(sizeof(double), 1, n, order::by_rows);
-  for (index_t first = 0; first < n; first += room.cols) {
-    const index_t last = std::min(first + room.cols, n);
-    const matrices columns = room.block(0, 0, last, last - first);
-    w.copy({.to = columns.row_range(0, first)});
-    w.copy({.to = columns.rows_from(first), .middle = copy_entries::diagonal::one});
-    solve_in_place(w, {r.entries.block(0, 0, last, last), part::upper}, columns);
-    w.run_widened(sum_columns{columns, sums.col_range(first, last - first)});
+/// The scales of a problem.
+struct units {
+  exponents matrix, sides;
+
+  void take_in(wave& w, const matrices& a, const matrices& b, const matrices& both) const {
+    w.take_in({.from = a, .to = both.col_range(0, a.cols), .down = matrix});
+    w.take_in({.from = b, .to = both.cols_from(a.cols), .down = sides});
   }
-  return sums;
-}
-
-/// Replaces the solutions of the problems whose rank is deficient. The host cannot know which are
-/// in doubt, so it queues all the steps, and they pass over the rest.
-class rank_guard {
- public:
-  /// Tests the factor r, with `room` for some columns of its inverse, and keeps the sides c.
-  rank_guard(wave& w, const triangle& r, const matrices& room, const matrices& c)
-      : w_(w),
-        rcond_(cut_off(w)),
-        state_{w.make_list<int>(), w.make_list<double>(), w.make_list<int>(),
-               w.make_list<unsigned long long>()},
-        c_(w.make(c.rows, c.cols, order::by_rows)) {
-    w.run_untyped(test_rank{w.column_sums({.from = r.entries, .kept = part::upper}),
-                            inverse_squares(w, r, room), rcond_, state_, w.notes});
-    w.copy({.from = c, .to = c_});
-  }
-
-  /// For the problems in doubt.
-  void copy(copy_entries work) {
-    work.only_if = state_.sweeps_wanted;
-    w_.copy(work);
-  }
-
-  /// Whether `settle` will call LAPACK's SVD, which takes only a square.
-  bool needs_lapack() const {
-    return w_.rank_revealer() != nullptr && vendor_resolves(w_, rcond_) &&
-           w_.on.finds_any(w_.each(), state_.sweeps_wanted);
-  }
-
-  /// x := m^+ c, where x has the result of substitution. m lies by rows, and is overwritten. Adds
-  /// the residuals that rank loss leaves to rss.
-  void settle(const matrices& m, const matrices& x, const matrices& rss) {
-    if (needs_lapack()) {
-      w_.rank_revealer()->orthogonalise_rows(w_.each(), m, c_, state_.sweeps_wanted);
-    } else {
-      w_.run(rotate_rows{m, c_, rcond_, state_});
-    }
-    int* const deficient = w_.make_list<int>();
-    w_.run(truncate_rows{c_, x, w_.column_sums({.from = m.transposed()}), rss, rcond_, state_,
-                         deficient, w_.notes});
-
-    const matrices room =
-        w_.make(m.rows, std::min(x.cols, std::max<index_t>(small_length(w_.type, m.rows), 1)),
-                order::by_rows);
-    for (index_t top = 0; top < x.rows; top += room.rows) {
-      for (index_t left = 0; left < x.cols; left += room.cols) {
-        const matrices piece =
-            room.block(0, 0, std::min(room.rows, x.rows - top), std::min(room.cols, x.cols - left));
-        w_.multiply(piece, 1, m.col_range(top, piece.rows).adjoint(),
-                    c_.col_range(left, piece.cols), 0);
-        w_.copy({.from = piece,
-                 .to = x.block(top, left, piece.rows, piece.cols),
-                 .only_if = deficient});
-      }
-    }
-  }
-
- private:
-  wave& w_;
-  double rcond_;
-  rotation_state state_;
-  matrices c_;
 };
+
+/// Leaves (R | Q^H b) of a tall problem at the top of `both`, and returns the residuals. If that
+/// has too few rows for the problem, the later ones take turns below the factor of the earlier.
+matrices factor_rows(wave& w, const units& scales, const matrices& both) {
+  const index_t p = w.a.cols;
+  // A few right-hand sides ride along in the factorisation, which leaves their residuals a
+  // triangle.
+  const bool together = w.b.cols <= most_sides_factored;
+  const matrices rss = w.make_unset(sizeof(double), 1, w.b.cols, order::by_rows);
+  for (index_t first = 0, kept = 0; first < w.a.rows; first += both.rows - kept, kept = p) {
+    const index_t count = std::min(both.rows - kept, w.a.rows - first);
+    const matrices held = both.row_range(0, kept + count);
+    w.copy({.from = held, .to = held.row_range(0, kept), .kept = part::upper});
+    scales.take_in(w, w.a.row_range(first, count), w.b.row_range(first, count),
+                   held.rows_from(kept));
+    wave turn = wave::within(w);
+    const reflectors q = factor_qr(turn, together ? held : held.col_range(0, p));
+    if (!together) apply(turn, q, applying::adjoint, held.cols_from(p));
+    w.run_widened(sum_columns{.from = held.cols_from(p).rows_from(p),
+                              .sums = rss,
+                              .kept = together ? part::upper : part::all,
+                              .adds = first > 0});
+  }
+  return rss;
+}
 
 matrices compress(wave& w, const matrices& a, const matrices& b, scalar_type held) {
   compress_rows<> work{a, b, {}};
@@ -124,23 +65,15 @@ matrices compress(wave& w, const matrices& a, const matrices& b, scalar_type hel
 
 void run_lstsq(wave& w) {
   const bool wide = w.a.rows < w.a.cols;
-  const matrices tall = wide ? w.a.adjoint() : w.a;
-  const index_t p = tall.cols;
-  const exponents matrix_scale = w.measure(w.a, measured::whole);
-  const exponents side_scales = w.measure(w.b, measured::each_column);
-  const matrices both = w.make_for_svd(tall.rows, p + w.b.cols);
+  const index_t p = w.whole.shorter_side();
+  const units scales{w.measure(w.a, measured::whole), w.measure(w.b, measured::each_column)};
+  const matrices both = w.make_for_svd(rows_held(w.whole), p + w.b.cols);
   const matrices a = both.col_range(0, p);
   const matrices sides = both.cols_from(p);
-  w.take_in({.from = tall, .to = a, .down = matrix_scale});
-  w.take_in({.from = w.b, .to = sides, .down = side_scales});
-
-  // A few right-hand sides ride along in the factorisation, which leaves their residuals a
-  // triangle.
-  const bool together = !wide && sides.cols <= most_sides_factored;
-  const reflectors q = factor_qr(w, together ? both : a);
-  if (!wide && !together) apply(w, q, applying::adjoint, sides);
-  const matrices rss = w.column_sums(
-      {.from = sides.rows_from(wide ? sides.rows : p), .kept = together ? part::upper : part::all});
+  if (wide) scales.take_in(w, w.a.adjoint(), w.b, both);
+  const reflectors q = wide ? factor_qr(w, a) : reflectors{};
+  const matrices rss = wide ? w.make_zeros(sizeof(double), 1, sides.cols, order::by_rows)
+                            : factor_rows(w, scales, both);
 
   const triangle r{a.row_range(0, p), part::upper};
   const triangle m = wide ? r.adjoint() : r;
@@ -158,7 +91,7 @@ void run_lstsq(wave& w) {
     // The factor shares its memory with the reflections. Once they are done with, the matrix itself
     // takes their place: its rows have the same products with each other as m's.
     apply(w, q, applying::q, sides);
-    guard.copy({.from = w.a, .to = a.transposed(), .down = matrix_scale});
+    guard.copy({.from = w.a, .to = a.transposed(), .down = scales.matrix});
     guard.settle(a.transposed(), sides, rss);
   } else {
     const matrices rows = r.entries.transposed();
@@ -167,10 +100,10 @@ void run_lstsq(wave& w) {
     guard.settle(rows, top, rss);
   }
 
-  const copy_entries x{.from = sides, .to = w.x, .up = side_scales, .down = matrix_scale};
+  const copy_entries x{.from = sides, .to = w.x, .up = scales.sides, .down = scales.matrix};
   w.check(x);
   w.deliver(x);
-  w.deliver_reals({.from = rss, .to = w.y, .up = side_scales, .up_power = 2});
+  w.deliver_reals({.from = rss, .to = w.y, .up = scales.sides, .up_power = 2});
 }
 
 void run_compressed_lstsq(wave& w) {

@@ -2,7 +2,6 @@
 #include "shoal/steps/reduction.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "shoal/steps/spectral_merges.hpp"
 #include "staged/factorisations.hpp"
@@ -15,30 +14,27 @@ constexpr index_t most_workspace_bytes = index_t{24} << 20;
 /// Left alone, the assembler takes twice as many, and halves the groups in flight.
 constexpr int most_registers = 128;
 
-/// Whether two launches for each stage take less time than one multiprocessor for each problem.
-bool gains_from_stages(const wave& w, const matrices& a) {
-  return w.count <= 32 && a.rows * a.cols * a.element_bytes >= (1 << 20);
+/// Whether the barriers of a team take less time than one multiprocessor for each problem.
+bool gains_from_teams(const wave& w, const matrices& a) {
+  return w.count <= 32 && a.rows * a.cols * a.element_bytes > (256 << 10);
 }
 
 /// About one for each column.
 int lanes_for(index_t n) {
-  return static_cast<int>(
-      std::bit_ceil<std::size_t>(std::clamp<index_t>(n, 64, reduction::most_lanes)));
+  return static_cast<int>(std::min<index_t>(bound_of(n, 64), reduction::most_lanes));
 }
 
 launch_choices on_lanes(int lanes) { return {lanes, {}, most_registers, most_workspace_bytes}; }
 
 reduction reduce(wave& w, const matrices& a, const matrices& adjoint) {
   const reduction all{a, adjoint, w.make(a.cols, 2), w.make_unset(sizeof(double), a.cols, 2)};
-  if (!gains_from_stages(w, a)) {
+  if (gains_from_teams(w, a)) {
+    // Long vectors must not make the teams small.
+    const index_t room = std::max(most_workspace_bytes, a.rows * a.cols * a.element_bytes / 10);
+    w.run(reduce_in_teams{all, w.make(all.vector_length(), 2), w.make_list<unsigned long long>()},
+          {reduction::most_lanes, {}, most_registers, room});
+  } else {
     w.run(reduce_whole{all}, on_lanes(lanes_for(2 * a.cols)));
-    return all;
-  }
-  const matrices vectors =
-      w.make_zeros(bytes_of(w.type), all.vector_length(), reduction::vectors_kept);
-  for (int number = 0; number < all.stages(); ++number) {
-    w.run(reflect_stage{all, vectors, number});
-    w.run(sweep_stage{all, vectors, number});
   }
   return all;
 }

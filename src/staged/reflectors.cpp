@@ -1,10 +1,10 @@
 #include "shoal/steps/reflectors.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "staged/factorisations.hpp"
 #include "staged/routines.hpp"
+#include "staged/segments.hpp"
 
 namespace shoal::detail::staged {
 namespace {
@@ -13,14 +13,14 @@ namespace {
 /// the diagonal, with 1 / tau on it, so T itself is never formed.
 class block_reflector {
  public:
-  block_reflector(wave& w, const reflectors& q, index_t width, index_t most_cols)
-      : w_(w),
+  block_reflector(const wave& w, const reflectors& q, index_t width, index_t most_cols)
+      : w_(wave::within(w)),
         q_(q),
-        in_place_(q.a.rows > small_length(w.type, width) && q.a.rows >= 2 * q.a.cols),
-        held_(w.make(in_place_ ? width : q.a.rows, width)),
-        inverse_(w.make(width, width)),
+        in_place_(w.count * q.a.rows > small_length(w.type, width) && q.a.rows >= 2 * q.a.cols),
+        held_(w_.make(in_place_ ? width : q.a.rows, width)),
+        inverse_(w_.make(width, width)),
         coordinates_(
-            w.make(width, std::min(most_cols, std::max(small_length(w.type, width), q.a.cols)))) {}
+            w_.make(width, std::min(most_cols, std::max(small_length(w.type, width), q.a.cols)))) {}
 
   /// Reflections [first, first + count), on all the rows of b.
   void apply(index_t first, index_t count, bool adjoint, const matrices& b) {
@@ -48,7 +48,7 @@ class block_reflector {
   }
 
  private:
-  wave& w_;
+  wave w_;
   reflectors q_;
   /// A copy of V can be a large part of a tall matrix. Then V stays where it is, and only its top
   /// is put aside to make room for the zeros and ones.
@@ -59,11 +59,13 @@ class block_reflector {
 /// LAPACK counts its work space, a block of rows, in 32 bits.
 bool vendor_can_count(const matrices& a) { return a.cols < index_t{1} << 23; }
 
-/// While a GPU has warps to spare, the launches of the blocks cost more than their products save.
-/// Beside LAPACK the blocks are always quicker.
-bool is_quicker_in_turn(const wave& w, const matrices& b) {
-  return w.rank_revealer() == nullptr && b.rows <= apply_reflections<>::most_rows &&
-         w.count * b.cols <= 4096;
+/// While a GPU has warps to spare, the launches of the blocks cost more than their products save,
+/// unless long vectors lie across the memory. Beside LAPACK the blocks are always quicker.
+bool is_quicker_in_turn(const wave& w, const reflectors& q, const matrices& b) {
+  constexpr index_t short_rows = 256;
+  const index_t most = q.a.by_rows ? short_rows : apply_reflections<>::most_rows(b.element_bytes);
+  return w.rank_revealer() == nullptr && b.rows <= most &&
+         w.count * b.cols * std::max(b.rows, short_rows) <= 4096 * short_rows;
 }
 
 reflectors with_room_for_tau(wave& w, const matrices& a) {
@@ -74,20 +76,28 @@ reflectors with_room_for_tau(wave& w, const matrices& a) {
 /// its panels take one kernel.
 void factor_panel(wave& w, const qr_panel<>& work, index_t rows) {
   constexpr index_t rows_each = 8;
-  const auto bound =
-      static_cast<index_t>(std::bit_ceil<std::size_t>(std::max(rows, rows_each * warp_size)));
-  const auto lanes = static_cast<int>(std::min<index_t>(bound / rows_each, qr_panel<>::lanes));
-  w.run(work, {lanes, {rows <= qr_panel<>::most_rows(bytes_of(w.type)) ? bound : 0}});
+  const index_t bound = bound_of(rows, rows_each * warp_size);
+  w.run(work, {static_cast<int>(bound / rows_each),
+               {rows <= qr_panel<>::most_rows(bytes_of(w.type)) ? bound : 0}});
+}
+
+bool is_long(const wave& w, const matrices& a) {
+  return segment_count(w.whole.way, w.type, {a.rows, a.cols}) > 1;
 }
 
 }  // namespace
 
 reflectors factor_qr(wave& w, const matrices& a) {
-  const reflectors q = with_room_for_tau(w, a);
-  if (w.by_vendor && vendor_can_count(a)) {
-    w.on.factor_qr(w.each(), a, q.tau);
-    return q;
-  }
+  if (is_long(w, a))
+    return factor_in_segments(w, a, [&](const matrices& stack) { return factor_qr(w, stack); });
+  reflectors q = with_room_for_tau(w, a);
+  factor_qr(w, q);
+  return q;
+}
+
+void factor_qr(wave& w, const reflectors& q) {
+  const matrices& a = q.a;
+  if (w.by_vendor && vendor_can_count(a)) return w.on.factor_qr(w.each(), a, q.tau);
   const index_t width = std::min(qr_panel<>::width, q.tau.rows);
   block_reflector block(w, q, width, a.cols);
   for (index_t first = 0; first < q.tau.rows; first += width) {
@@ -96,7 +106,6 @@ reflectors factor_qr(wave& w, const matrices& a) {
                  a.rows);
     block.apply(first, count, true, a.cols_from(first + count));
   }
-  return q;
 }
 
 bool vendor_pivots_columns(const wave& w) {
@@ -104,7 +113,11 @@ bool vendor_pivots_columns(const wave& w) {
 }
 
 reflectors factor_pivoted_qr(wave& w, const matrices& a, const exponents& scales) {
-  const reflectors q = with_room_for_tau(w, a);
+  if (is_long(w, a)) {
+    return factor_in_segments(
+        w, a, [&](const matrices& stack) { return factor_pivoted_qr(w, stack, scales); });
+  }
+  reflectors q = with_room_for_tau(w, a);
   const matrices permutation = w.make_zeros(sizeof(int), a.cols, 1);
   rank_revealing_engine* const vendor = vendor_pivots_columns(w) ? w.rank_revealer() : nullptr;
   if (vendor != nullptr) {
@@ -120,18 +133,16 @@ reflectors factor_pivoted_qr(wave& w, const matrices& a, const exponents& scales
   return q;
 }
 
-index_t reflector_width(route way, index_t reflections) {
-  return std::min(way == route::vendor && reflections > 256 ? 128 : qr_panel<>::width, reflections);
+index_t reflector_width(bool by_vendor, index_t reflections) {
+  return std::min(by_vendor && reflections > 256 ? 128 : qr_panel<>::width, reflections);
 }
 
 void apply(wave& w, const reflectors& q, applying how, const matrices& b) {
-  if (how != applying::adjoint && is_quicker_in_turn(w, b)) {
-    const auto bound =
-        static_cast<index_t>(std::bit_ceil<std::size_t>(std::max<index_t>(b.rows, 64)));
-    return w.run(apply_reflections<>{q.a, q.tau, b}, {warp_size, {bound}});
-  }
+  if (q.of_stack != nullptr) return apply_in_segments(w, q, how, b);
+  if (how != applying::adjoint && is_quicker_in_turn(w, q, b))
+    return w.run(apply_reflections<>{q.a, q.tau, b}, {warp_size, {bound_of(b.rows, 64)}});
   const index_t total = q.tau.rows;
-  const index_t width = reflector_width(w.whole.way, total);
+  const index_t width = reflector_width(w.by_vendor, total);
   block_reflector block(w, q, width, b.cols);
   const index_t blocks = ceil_div(total, width);
   for (index_t i = 0; i < blocks; ++i) {

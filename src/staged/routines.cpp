@@ -4,24 +4,28 @@
 
 #include "shoal/steps/compression.hpp"
 #include "staged/factorisations.hpp"
+#include "staged/segments.hpp"
 
 namespace shoal::detail::staged {
 namespace {
 
-/// A float QR sums down whole columns, so past this many rows it works in double.
-constexpr index_t most_float_qr_rows = 65536;
 /// About what the working copies of one wave may take, unless one problem needs more.
 constexpr double wave_budget = 448 << 20;
 /// Beside a tenth of the batch's operands, what a wave may take beyond a copy of its own. With
-/// cuBLAS's workspace that is under 64 MiB.
-constexpr double spare_budget = 30 << 20;
+/// cuBLAS's workspace and one matrix of `small_length`, that is under 64 MiB.
+constexpr double spare_budget = 23 << 20;
 /// Keeps a batch count within what every vendor routine takes.
 constexpr index_t most_problems_in_flight = 32768;
 
+bool is_cut(const job& work, scalar_type type) {
+  return segment_count(work.way, type, {work.longer_side(), work.shorter_side()}) > 1;
+}
+
 scalar_type working_type(const job& work) {
-  const bool is_long = work.what == routine::lstsq ? work.longer_side() > float_segment_rows
-                                                   : (work.is_qr() || work.what == routine::svd) &&
-                                                         work.args.m > most_float_qr_rows;
+  const bool is_long = work.what == routine::lstsq
+                           ? work.longer_side() > float_segment_rows
+                           : (work.is_qr() || work.what == routine::svd) &&
+                                 work.args.m > most_float_qr_rows && !is_cut(work, work.type);
   return is_long || work.way == route::compressed ? widened_type(work.type) : work.type;
 }
 
@@ -41,7 +45,7 @@ struct working_entries {
 };
 
 working_entries entries_of(const job& work) {
-  const auto longer = static_cast<double>(work.longer_side());
+  const auto longer = static_cast<double>(rows_held(work));
   const auto p = static_cast<double>(work.shorter_side());
   const auto k = static_cast<double>(work.args.k);
   if (work.way == route::compressed)
@@ -50,24 +54,36 @@ working_entries entries_of(const job& work) {
   const double copy = (longer + 4) * (p + k + 8);
   if (work.is_square()) return {copy};
 
-  // For one pass of blocks of reflections.
-  const auto width = static_cast<double>(reflector_width(work.way, work.shorter_side()));
-  const double blocks = width * (longer + p + k + width);
+  // Blocks of reflections copy their vectors; those of tall matrices only up to `small_length`.
+  const auto width =
+      static_cast<double>(reflector_width(work.way == route::vendor, work.shorter_side()));
+  const double stacks = is_cut(work, working_type(work)) ? copy / 8 : 0;
+  const double blocks = width * ((longer < 2 * (p + k) ? longer : width) + p + k + width) + stacks;
   const double square = (p + 8) * (p + k);
-  if (work.is_qr()) return {2 * copy, 2 * blocks};
-  if (work.what == routine::lstsq) {
-    const int passes = work.is_tall_lstsq() && work.args.k <= most_sides_factored ? 1 : 2;
-    return {copy + p * k, passes * blocks + square};
-  }
+  if (work.is_qr()) return {2 * copy, blocks};
+  if (work.what == routine::lstsq) return {copy + p * k, blocks + square};
   const double lists = 8 * longer + 24 * p;
   // cuSOLVER asks for as much in CUDA 13.0. The test of its result takes less, afterwards.
   if (work.needs_vendor_spectrum()) return {2 * copy, 4 * square};
   if (work.what == routine::eigh) return {2 * copy, blocks + lists};
-  return {2 * copy + square,
-          lists + (svd_starts_with_qr(work) ? 4 * blocks + 2 * square : 2 * blocks)};
+  return {2 * copy + square, lists + (svd_starts_with_qr(work) ? 2 * square : 0) + blocks};
 }
 
 }  // namespace
+
+index_t rows_held(const job& work) {
+  const index_t m = work.longer_side();
+  const index_t p = work.shorter_side();
+  const scalar_type type = working_type(work);
+  // A matrix that is not cut would pay the vendor's time for each column again in every turn.
+  if (!work.is_tall_lstsq() || work.way == route::compressed || !is_cut(work, type)) return m;
+  // Even a copy in double is to take little more than the problem's own bytes.
+  const index_t cols = p + work.args.k;
+  const index_t own = m * bytes_of(work.type) / bytes_of(type) + small_length(type, cols);
+  const index_t fitting = static_cast<index_t>(wave_budget) / (cols * bytes_of(type));
+  const index_t most = std::max(std::min(own, fitting), 16 * p);
+  return p + ceil_div(m - p, ceil_div(m - p, most - p));
+}
 
 bool affords_squares(const job& work) {
   const index_t p = work.shorter_side();

@@ -14,6 +14,9 @@ index_t problems_in_flight(const job& work);
 /// Up to this many right-hand sides of least squares are factored along with the matrix.
 inline constexpr index_t most_sides_factored = 8;
 
+/// How much of the longer side of least squares is copied at a time.
+index_t rows_held(const job& work);
+
 /// How long a matrix with that other side may be, and still be small beside the memory limit.
 inline index_t small_length(scalar_type type, index_t side) {
   return (index_t{8} << 20) / (bytes_of(type) * std::max<index_t>(side, 1));

@@ -1,6 +1,8 @@
 // What it takes to run steps: a back end's memory and launches, and a step without its type.
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <memory>
 #include <vector>
 
@@ -34,6 +36,11 @@ struct any_step {
   }
 };
 
+/// A power of two that is no less than either, so that many sizes share a kernel.
+inline index_t bound_of(index_t size, index_t least) {
+  return static_cast<index_t>(std::bit_ceil<std::size_t>(std::max(size, least)));
+}
+
 /// On the GPU every call only queues work.
 class runner {
  public:
@@ -45,8 +52,9 @@ class runner {
 };
 
 struct lone_thread {
+  workspace space;
   index_t rank = 0, size = 1;
-  void sync(unsigned long long* /*arrivals*/) const {}
+  void sync(unsigned long long* /*arrivals*/, index_t /*blocks*/ = 1) const {}
 };
 
 template <class Step>
@@ -59,12 +67,11 @@ index_t parts_of([[maybe_unused]] const Step& work) {
 }
 
 template <class T, class Step>
-void run_here(const void* arguments, index_t first, index_t last,
-              [[maybe_unused]] workspace space) {
+void run_here(const void* arguments, index_t first, index_t last, workspace space) {
   const Step work = *static_cast<const Step*>(arguments);
   const index_t parts = parts_of(work);
   if constexpr (grid_step<Step>) {
-    work.template run<T>(thread{}, lone_thread{}, (last - first) / parts);
+    work.template run<T>(thread{}, lone_thread{space}, (last - first) / parts);
   } else {
     for (index_t i = first; i < last; ++i)
       work.template run<T>(thread{}, task{i / parts, i % parts, space});

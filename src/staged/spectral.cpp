@@ -14,8 +14,6 @@ method method_of(const wave& w) {
   return w.a.cols <= most_rotated_order ? method::jacobi : method::reduction;
 }
 
-matrices make_square(wave& w, index_t n) { return w.make_for_svd(n, n); }
-
 matrices make_values(wave& w, index_t n) {
   return w.make_zeros(bytes_of(real_type(w.type)), 1, n, order::by_rows);
 }
@@ -35,7 +33,7 @@ void rotate(wave& w, const matrices& a, const matrices& x, const matrices& value
 /// tested, and one that fails is replaced by a reduction's.
 matrices decompose_and_test(wave& w, const matrices& a, const matrices& values) {
   const index_t n = a.rows;
-  const matrices v = make_square(w, n);
+  const matrices v = w.make_for_svd(n, n);
   int* const failed = w.make_list<int>();
   w.copy({.from = a, .to = v});
   w.on.decompose_hermitian(w.each(), v, values, failed);
@@ -70,7 +68,7 @@ eigen_factors find_eigenpairs(wave& w, const matrices& a) {
 singular_factors find_singular_factors(wave& w, const matrices& a) {
   const index_t n = a.cols;
   if (method_of(w) == method::reduction) return reduce_for_svd(w, a);
-  const singular_factors found{make_square(w, n), make_values(w, n), make_square(w, n)};
+  const singular_factors found{w.make_for_svd(n, n), make_values(w, n), w.make_for_svd(n, n)};
   if (method_of(w) == method::lapack) {
     w.rank_revealer()->decompose_square(w.each(), a, found, w.notes.broke_down);
   } else {
@@ -81,7 +79,7 @@ singular_factors find_singular_factors(wave& w, const matrices& a) {
 
 singular_factors find_singular_factors_after_qr(wave& w, const matrices& a) {
   const reflectors q = factor_qr(w, a);
-  const matrices square = make_square(w, a.cols);
+  const matrices square = w.make_for_svd(a.cols, a.cols);
   w.copy({.from = a, .to = square, .kept = part::upper});
   const singular_factors found = find_singular_factors(w, square);
   const matrices u = w.make(a.rows, a.cols);
@@ -108,7 +106,7 @@ bool svd_starts_with_qr(const job& work) {
 
 void run_eigh(wave& w) {
   const exponents scale = w.measure(w.a, measured::lower_triangle);
-  const matrices a = make_square(w, w.a.rows);
+  const matrices a = w.make_for_svd(w.a.rows, w.a.rows);
   const bool whole = method_of(w) == method::cusolver || method_of(w) == method::reduction;
   w.take_in({.from = w.a,
              .to = a,
@@ -123,7 +121,7 @@ void run_eigh(wave& w) {
 void run_svd(wave& w) {
   const bool tall = w.a.rows > w.a.cols;
   const exponents scale = w.measure(w.a, measured::whole);
-  const matrices a = tall ? w.make(w.a.rows, w.a.cols) : make_square(w, w.a.cols);
+  const matrices a = w.make_for_svd(w.a.rows, w.a.cols);
   w.take_in({.from = w.a, .to = a, .down = scale});
   const bool by_qr = method_of(w) == method::lapack ? tall : svd_starts_with_qr(w.whole);
   const singular_factors found =

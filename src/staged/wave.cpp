@@ -53,6 +53,13 @@ wave::wave(engine& engine_used, const job& work, index_t first, index_t problems
       reinterpret_cast<status*>(list(0)), list(1), list(2), list(3), list(4), breakdown_of(work)};
 }
 
+wave::wave(const wave& outer, index_t matrix_count, bool takes_vendor)
+    : on(outer.on),
+      whole(outer.whole),
+      count(matrix_count),
+      type(outer.type),
+      by_vendor(takes_vendor) {}
+
 matrices wave::make_unset(index_t element_bytes, index_t rows, index_t cols, order layout) {
   const bool by_rows = layout == order::by_rows;
   const index_t line = by_rows ? cols : rows;

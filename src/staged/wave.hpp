@@ -25,6 +25,10 @@ class wave {
  public:
   /// Problems [first, first + count) of a job, worked on in the given type.
   wave(engine& on, const job& work, index_t first, index_t count, scalar_type type);
+  /// Memory of its own for a part of the work, with no operands and no ledger. It may take other
+  /// matrices than the wave's problems, such as the segments of one.
+  wave(const wave& outer, index_t count, bool by_vendor);
+  static wave within(const wave& outer) { return {outer, outer.count, outer.by_vendor}; }
 
   /// Memory that lasts as long as the wave.
   matrices make(index_t rows, index_t cols, order layout = order::by_cols);

@@ -1,5 +1,8 @@
-// The reduction to two bands on the emulated GPU, whole and stage by stage.
+// The reduction to two bands by an emulated block, and by a team of threads.
 #include "shoal/steps/reduction.hpp"
+
+#include <barrier>
+#include <thread>
 
 #include "reference/lapack.hpp"
 #include "support/emulator.hpp"
@@ -12,22 +15,48 @@ using namespace detail;
 using T = complex<double>;
 constexpr int lanes = 64;
 
-template <class Step>
-void launch(const Step& step, index_t parts, index_t bytes, turn_order order) {
-  std::vector<T> memory(bytes / sizeof(T), not_a_number<T>());
+std::vector<T> workspace_for(const reduction& all) {
+  return std::vector(all.workspace_bytes(sizeof(T)) / sizeof(T), not_a_number<T>());
+}
+
+void reduce_by_block(const reduction& all, turn_order order) {
+  std::vector<T> memory = workspace_for(all);
   block_scratch scratch{};
-  const step_launch shape{1, parts, nullptr, bytes};
-  emulate(std::min<index_t>(parts, 2), lanes, order, [&] {
-    if constexpr (Step::lanes == warp_size) {
-      run_step<T, emulated_machine>(emulated_lanes<warp_size>{}, step, shape, memory.data());
-    } else {
-      run_step<T, emulated_machine>(emulated_block<lanes>(scratch), step, shape, memory.data());
-    }
+  emulate(1, lanes, order, [&] {
+    run_step<T, emulated_machine>(emulated_block<lanes>(scratch), reduce_whole{all},
+                                  {1, 1, nullptr, 0}, memory.data());
   });
 }
 
+struct team_member {
+  index_t rank, size;
+  workspace space;
+  std::barrier<>& meeting;
+
+  void sync(unsigned long long* /*arrivals*/, index_t /*blocks*/) const {
+    meeting.arrive_and_wait();
+  }
+};
+
+/// The emulator's blocks cannot wait for each other.
+void reduce_by_team(const reduction& all, index_t members) {
+  std::vector<T> products(2 * all.vector_length(), not_a_number<T>());
+  unsigned long long arrivals = 0;
+  const reduce_in_teams step{
+      all, {products.data(), sizeof(T), all.a.rows, 2, 0, 1, all.vector_length()}, &arrivals};
+  std::barrier<> meeting(members);
+  std::vector<std::jthread> team(members);
+  for (index_t rank = 0; rank < members; ++rank) {
+    team[rank] = std::jthread([&, rank] {
+      std::vector<T> memory = workspace_for(all);
+      step.run<T>(thread{}, team_member{rank, members, {memory.data(), 0}, meeting}, 1);
+    });
+  }
+}
+
 /// Returns the tridiagonal or bidiagonal matrix.
-matrix reduced(const matrix& a, bool hermitian, bool by_stages, turn_order order) {
+template <class Reduce, class How>
+matrix reduced(const matrix& a, bool hermitian, Reduce reduce, How how) {
   const index_t m = a.rows();
   const index_t n = a.cols();
   reference::host_batch held(scalar_type::c128, layout::col_major, {a});
@@ -39,18 +68,7 @@ matrix reduced(const matrix& a, bool hermitian, bool by_stages, turn_order order
       hermitian ? matrices{} : matrices{adjoint.bytes().data(), sizeof(T), n, m, 0, 1, n},
       {tau.data(), sizeof(T), n, 2, 0, 1, n},
       {bands.data(), sizeof(double), n, 2, 0, 1, n}};
-  if (by_stages) {
-    std::vector<T> zeros(reduction::vectors_kept * all.vector_length(), T(0));
-    const matrices vectors{zeros.data(), sizeof(T), std::ssize(zeros), 1, 0, 1, 0};
-    for (int number = 0; number < all.stages(); ++number) {
-      launch(reflect_stage{all, vectors, number}, 1, 0, order);
-      const sweep_stage sweep{all, vectors, number};
-      launch(sweep, sweep.parts(), 0, order);
-    }
-  } else {
-    const reduce_whole whole{all};
-    launch(whole, 1, whole.workspace_bytes(lanes, sizeof(T)), order);
-  }
+  reduce(all, how);
   matrix banded(n, n);
   for (index_t i = 0; i < n; ++i) {
     banded(i, i) = bands[i];
@@ -64,15 +82,17 @@ void expect_spectrum_kept(const matrix& a, bool hermitian) {
   const auto spectrum = [&](const matrix& of) {
     return hermitian ? reference::lapack_eigenvalues(of) : reference::lapack_singular_values(of);
   };
-  for (const bool by_stages : {false, true}) {
-    const matrix banded = reduced(a, hermitian, by_stages, turn_order::forward);
-    EXPECT_LT((spectrum(banded) - spectrum(a)).norm(), 1e-14 * a.norm());
-    for (const auto order : {turn_order::reversed, turn_order::shuffled})
-      EXPECT_EQ(reduced(a, hermitian, by_stages, order), banded);
-  }
+  const matrix banded = reduced(a, hermitian, reduce_by_block, turn_order::forward);
+  EXPECT_LT((spectrum(banded) - spectrum(a)).norm(), 1e-14 * a.norm());
+  for (const auto order : {turn_order::reversed, turn_order::shuffled})
+    EXPECT_EQ(reduced(a, hermitian, reduce_by_block, order), banded);
+
+  const matrix alone = reduced(a, hermitian, reduce_by_team, 1);
+  EXPECT_LT((spectrum(alone) - spectrum(a)).norm(), 1e-14 * a.norm());
+  EXPECT_EQ(reduced(a, hermitian, reduce_by_team, 3), alone);
 }
 
-TEST(reductions, keep_eigenvalues_and_singular_values_in_any_order_of_the_lanes) {
+TEST(reductions, keep_eigenvalues_and_singular_values_however_the_work_is_shared) {
   reference::generator random(scalar_type::c128, 9);
   const matrix square = random.normal(37, 37);
   expect_spectrum_kept(square - square.adjoint() * -1, true);

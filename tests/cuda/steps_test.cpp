@@ -61,7 +61,7 @@ void expect_steps_compile(scalar_type type, int architecture) {
     EXPECT_EQ(kernel.log.find("warning"), std::string::npos) << kernel.log;
     names.insert(spec.kernel);
   }
-  EXPECT_EQ(names.size(), 30U) << "every step must be among them";
+  EXPECT_EQ(names.size(), 29U) << "every step must be among them";
 }
 
 TEST(steps, compile_in_float_for_the_oldest_gpu) { expect_steps_compile(scalar_type::f32, 75); }
@@ -71,7 +71,8 @@ struct batch_size {
   index_t m, n, k, count;
 };
 
-void expect_within_memory_limit(routine what, scalar_type type, batch_size size) {
+void expect_within_memory_limit(routine what, scalar_type type, batch_size size,
+                                index_t copy_bytes = sizeof(double)) {
   const auto [m, n, k, count] = size;
   const bool has_b = what != routine::qr && what != routine::svd && what != routine::eigh;
   detail::job work = make_job(what, {.a = {nullptr, type, count, m, n, m * n, n, 1},
@@ -85,8 +86,8 @@ void expect_within_memory_limit(routine what, scalar_type type, batch_size size)
     listener heard;
     run(heard, work, 0, count);
     const auto waves = std::ranges::count(heard.launches, "record_statuses", &kernel_spec::kernel);
-    const index_t beyond_copy = heard.allocated_bytes / count - operands * index_t{sizeof(double)};
-    EXPECT_LE(beyond_copy * detail::ceil_div(count, waves) + blas_workspace_bytes,
+    const index_t copy = operands * copy_bytes * detail::ceil_div(count, waves);
+    EXPECT_LE(heard.most_live_bytes - copy + blas_workspace_bytes,
               operands * bytes_of(type) * count / 10 + (64 << 20))
         << name(what) << " " << m << " x " << n << ", " << k << " sides, " << name(way);
   }
@@ -102,6 +103,15 @@ TEST(steps, take_a_tenth_of_the_operands_and_64_mib_beyond_a_copy_of_those_in_fl
   for (const routine what : {routine::solve, routine::solve_spd, routine::lstsq, routine::qr,
                              routine::svd, routine::eigh}) {
     for (const batch_size& size : sizes) expect_within_memory_limit(what, scalar_type::f64, size);
+  }
+}
+
+TEST(steps, keep_that_limit_in_the_bytes_of_long_and_thin_float_problems) {
+  const std::vector<batch_size> sizes{
+      {1000000, 40, 1, 1}, {300000, 170, 9, 1}, {70000, 60, 20, 90}};
+  for (const routine what : {routine::lstsq, routine::qr, routine::svd}) {
+    for (const batch_size& size : sizes)
+      expect_within_memory_limit(what, scalar_type::f32, size, sizeof(float));
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "cuda/route.hpp"
 #include "shoal/host.hpp"
 #include "support/errors.hpp"
 #include "support/fixture.hpp"
@@ -56,8 +57,11 @@ class gpu_toolbox : public on_gpu {
 
 TEST_F(gpu_toolbox, is_captured_and_reaches_the_last_problem) {
   // The first has more residuals than pinv keeps at once. The others are staged, in part.
-  for (const std::array<index_t, 3>& sizes :
-       {std::array<index_t, 3>{700001, 3, 3}, {5, 64, 64}, {5, 70, 70}, {2, 3000, 3}}) {
+  for (const std::array<index_t, 3>& sizes : {std::array<index_t, 3>{700001, 3, 3},
+                                              {5, 64, 64},
+                                              {5, 70, 70},
+                                              {2, 300, 300},
+                                              {2, 3000, 3}}) {
     const index_t count = sizes[0];
     const index_t m = sizes[1];
     const index_t n = sizes[2];
@@ -93,7 +97,7 @@ TEST_F(gpu_toolbox, is_captured_and_reaches_the_last_problem) {
 }
 
 TEST_F(gpu_toolbox, refuses_to_capture_the_vendors_eigenvalues_and_leaves_the_graph_empty) {
-  constexpr index_t n = detail::most_reduced_order + 1;
+  const index_t n = detail::cuda::largest_reduced(1) + 1;
   auto a = diagonals(1, n, n);
   device_array<double> values(on, n);
   device_array<status> statuses(on, 1);

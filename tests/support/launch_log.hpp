@@ -19,7 +19,7 @@ template <class Base = detail::staged::runner>
 struct launch_log : Base {
   std::vector<detail::cuda::kernel_spec> launches;
   std::set<detail::cuda::kernel_spec> kernels;
-  index_t allocated_bytes = 0, live_bytes = 0;
+  index_t allocated_bytes = 0, live_bytes = 0, most_live_bytes = 0;
   /// The most of any launch. `most_bytes` is the global memory that it may hold.
   index_t most_bytes = 0, most_group_bytes = 0, most_parts = 0, most_threads = 0;
 
@@ -37,6 +37,7 @@ struct launch_log : Base {
   std::shared_ptr<void> allocate(index_t bytes) override {
     allocated_bytes += bytes;
     live_bytes += bytes;
+    most_live_bytes = std::max(most_live_bytes, live_bytes);
     return {nullptr, [this, bytes](void* /*none*/) { live_bytes -= bytes; }};
   }
   void clear(void* /*data*/, index_t /*bytes*/) override {}

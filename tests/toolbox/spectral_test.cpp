@@ -252,6 +252,7 @@ TEST_P(large_spectra, of_one_matrix_are_found_by_the_whole_gpu) {
   if (!on.on_gpu) GTEST_SKIP() << "the CPU has one method for these orders";
   const std::vector<matrix> a = hard_matrices(530);
   for (const int p : {0, 3, 6}) check_eigh({a[p]});
+  check_eigh({a[5].block(0, 0, 401, 401)});
   check_svd({a[5]});
 }
 

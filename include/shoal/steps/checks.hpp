@@ -14,21 +14,29 @@ struct sum_columns {
   part kept = part::all;
   bool squares = true;
   bool hermitian = false;  ///< The lower triangle stands for the upper too.
+  bool adds = false;       ///< To what `sums` has.
 
   SHOAL_FN index_t parts() const { return from.cols; }
 
   template <class T, class Group>
   SHOAL_FN void run(const Group& g, const task& t) const {
     const index_t j = t.part;
+    const index_t last = kept == part::upper ? lesser(j + 1, from.rows) : from.rows;
+    // Short runs keep rounding errors from building up down a long column.
+    constexpr index_t run_length = index_t{1024} * Group::size;
     double sum = 0;
-    share_out(g, kept == part::lower ? j : 0,
-              kept == part::upper ? lesser(j + 1, from.rows) : from.rows, [&](index_t i) {
-                const bool mirror = hermitian && i < j;
-                const T x = read_widened<T>(from, t.problem, mirror ? j : i, mirror ? i : j);
-                sum = squares ? add_square(x, sum) : sum + modulus(x);
-              });
+    for (index_t first = kept == part::lower ? j : 0; first < last; first += run_length) {
+      double run_sum = 0;
+      share_out(g, first, lesser(first + run_length, last), [&](index_t i) {
+        const bool mirror = hermitian && i < j;
+        const T x = read_widened<T>(from, t.problem, mirror ? j : i, mirror ? i : j);
+        run_sum = squares ? add_square(x, run_sum) : run_sum + modulus(x);
+      });
+      sum += run_sum;
+    }
     sum = g.sum(sum);
-    if (g.rank() == 0) sums.of<double>(t.problem)(0, j) = sum;
+    double& total = sums.of<double>(t.problem)(0, j);
+    if (g.rank() == 0) total = adds ? total + sum : sum;
   }
 };
 

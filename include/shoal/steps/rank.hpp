@@ -24,7 +24,11 @@ struct rotation_state {
 struct test_rank {
   static constexpr const char* name = "test_rank";
   static constexpr int lanes = warp_size;
-  matrices squares, inverse_squares;
+  matrices squares;
+  /// If given, those of m's Gram matrix, and the next are then of the inverse's. Of each, they
+  /// include one triangle at least.
+  matrices gram_squares;
+  matrices inverse_squares;
   double rcond;
   rotation_state state;
   ledger notes;
@@ -37,7 +41,10 @@ struct test_rank {
       return g.sum(sum);
     };
     const double norm2 = total(squares);
-    const bool proven = proves_full_rank(norm2, total(inverse_squares), rcond);
+    const double inverse = total(inverse_squares);
+    const bool proven = gram_squares.cols == 0 ? proves_full_rank(norm2, inverse, rcond)
+                                               : proves_full_rank(sqrt(2 * total(gram_squares)),
+                                                                  sqrt(2 * inverse), rcond);
     if (g.rank() != 0) return;
     notes.ranks[t.problem] = static_cast<int>(squares.cols);
     state.norms[t.problem] = norm2;

@@ -15,7 +15,6 @@ namespace shoal::detail {
 struct reduction {
   /// The h and p of three stages.
   static constexpr int vectors_kept = 6;
-  /// Of a group that takes a whole problem.
   static constexpr int most_lanes = 512;
 
   /// Ends with the tails of the columns' reflections below its diagonal, and those of its adjoint's
@@ -39,9 +38,22 @@ struct reduction {
     return scalar_bytes > 8 ? 2 : 4;
   }
   SHOAL_FN index_t vector_length() const { return round_up(a.rows, 4); }
+  SHOAL_FN index_t workspace_bytes(index_t scalar_bytes) const {
+    return vectors_kept * vector_length() * scalar_bytes;
+  }
+
+  /// The vectors of a new problem, in a group's workspace.
+  template <class T, class Group>
+  SHOAL_FN T* clear_vectors(const Group& g, workspace space) const {
+    T* const vectors = static_cast<T*>(space.data);
+    g.sync();
+    share_out(g, 0, vectors_kept * vector_length(), [&](index_t i) { vectors[i] = T(0); });
+    g.sync();
+    return vectors;
+  }
 };
 
-/// One stage of one problem. `vectors` has `vectors_kept` of `vector_length`, which start as zeros.
+/// One stage of one problem.
 template <class T>
 class reduction_stage {
   using R = real_t<T>;
@@ -57,19 +69,18 @@ class reduction_stage {
         later_(all.columns_after(number)),
         stride_(static_cast<int>(turned_ ? all.adjoint.col_stride : all.a.col_stride)),
         column_(start_of(turned_ ? all.adjoint : all.a) + index_t{k_} * stride_),
-        tau_(start_of(all.tau) + (turned_ ? all.tau.col_stride : 0) + k_),
         made_(all, vectors, number),
         last_(all, vectors, number + 2),
         own_(all, vectors, number + (all.is_hermitian() ? 2 : 1)) {}
 
-  /// The group must be a block or a thread, whose sums are barriers.
+  /// Writes only to the vectors. `tau` is the last stage's, and becomes this one's. The group must
+  /// be a block or a thread, whose sums are barriers.
   template <class Group>
-  SHOAL_FN void make_reflection(const Group& g) const {
+  SHOAL_FN void make_reflection(const Group& g, T& tau) {
     // A reflection from both sides owes h p^H + p h^H, once p has lost a multiple of h.
     T factor = own_.p[k_];
-    if (all_.is_hermitian() && k_ > 0) factor = factor + correct_product(g);
+    if (all_.is_hermitian() && k_ > 0) factor = factor + correct_product(g, tau);
 
-    const auto band = all_.bands.of<double>(problem_);
     const T other_factor = last_.h[k_];
     R rest(0);
     share_rows(g, k_, [&](int i) {
@@ -77,32 +88,52 @@ class reduction_stage {
           updated(all_.is_hermitian(), column_[i], own_.h[i], factor, last_.p[i], other_factor);
       if (i > head_) rest = add_square(x, rest);
       made_.h[i] = x;
-      if (i == k_ && all_.is_hermitian()) band(k_, 0) = real(x);
     });
-    if (head_ == rows_) return;
     rest = g.sum(rest);
+    if (head_ == rows_) return;
     const auto found = reflection_from(made_.h[head_], rest);
     const lapack_reflection<T> h(found);
+    tau = tau_ = h.tau;
+    beta_ = found.beta;
     g.sync();
+    share_rows(g, head_,
+               [&](int i) { made_.h[i] = i == head_ ? T(1) : made_.h[i] * h.tail_scale; });
+    g.sync();
+  }
+
+  /// Writes the reflection and its part of the bands.
+  template <class Group>
+  SHOAL_FN void record(const Group& g) const {
     T* const tail = turned_ ? start_of(all_.a) + k_ : column_;
     const index_t step = turned_ ? all_.a.col_stride : 1;
-    share_rows(g, head_, [&](int i) {
-      tail[i * step] = made_.h[i] = i == head_ ? T(1) : made_.h[i] * h.tail_scale;
-    });
+    share_rows(g, head_, [&](int i) { tail[i * step] = made_.h[i]; });
     if (g.rank() != 0) return;
-    *tau_ = h.tau;
-    band(k_, head_ - k_) = found.beta;
+    const auto band = all_.bands.of<double>(problem_);
+    if (all_.is_hermitian()) band(k_, 0) = real(made_.h[k_]);
+    if (head_ == rows_) return;
+    all_.tau.of<T>(problem_)(k_, turned_ ? 1 : 0) = tau_;
+    band(k_, head_ - k_) = beta_;
+  }
+
+  /// Where the next stages look for this one's p.
+  SHOAL_FN T* products() const { return made_.p; }
+
+  template <class Group>
+  SHOAL_FN void take_products(const Group& g, const T* from) const {
+    share_out(g, k_ + 1, k_ + 1 + later_, [&](index_t j) { made_.p[j] = from[j]; });
+    g.sync();
   }
 
   /// A run of Lanes lanes takes `sweep_width` columns at a time. The caller's warp is one of
   /// `warps`, which take turns.
   template <int Lanes, class Group>
-  SHOAL_FN void sweep(const Group& g, int warp, int warps) const {
+  SHOAL_FN void sweep(const Group& g, int warp, int warps, T* products) const {
     constexpr int runs = lesser(Group::size, warp_size) / Lanes;
     SHOAL_ROLLED
     for (int first = warp * runs * width; first < later_; first += warps * runs * width) {
       const int own = first + g.rank() / Lanes % runs * width;
-      all_.is_hermitian() ? sweep_from<Lanes, true>(g, own) : sweep_from<Lanes, false>(g, own);
+      all_.is_hermitian() ? sweep_from<Lanes, true>(g, own, products)
+                          : sweep_from<Lanes, false>(g, own, products);
     }
   }
 
@@ -156,8 +187,8 @@ class reduction_stage {
 
   /// Returns what it has added to entry k.
   template <class Group>
-  SHOAL_FN T correct_product(const Group& g) const {
-    const T weight = tau_[-1] * R(-0.5);
+  SHOAL_FN T correct_product(const Group& g, T last_tau) const {
+    const T weight = last_tau * R(-0.5);
     T dot(0);
     share_rows(g, k_, [&](int i) { dot = multiply_add(conj(own_.p[i]), own_.h[i], dot); });
     const T multiple = weight * g.sum(dot);
@@ -167,8 +198,7 @@ class reduction_stage {
 
   /// `first` counts from the column after k. Columns past the last are neither read nor written.
   template <int Lanes, bool Hermitian, class Group>
-  SHOAL_FN void sweep_from(const Group& g, int first) const {
-    const T weight = *tau_;
+  SHOAL_FN void sweep_from(const Group& g, int first, T* products) const {
     T* columns[width];
     T factors[width];
     T other_factors[width];
@@ -206,7 +236,7 @@ class reduction_stage {
     SHOAL_UNROLL
     for (int c = 0; c < width; ++c) {
       const T dot = g.template sum<Lanes>(dots[c]);
-      if (lane == 0 && first + c < later_) made_.p[k_ + 1 + first + c] = weight * dot;
+      if (lane == 0 && first + c < later_) products[k_ + 1 + first + c] = tau_ * dot;
     }
   }
 
@@ -215,7 +245,9 @@ class reduction_stage {
   bool turned_;
   int k_, head_;  ///< The stage's column, and the row in which its reflection starts.
   int rows_, later_, stride_;
-  T *column_, *tau_;
+  T* column_;
+  T tau_ = T(0);
+  R beta_ = 0;
   vector_pair made_, last_, own_;  ///< Of this stage, the last, and the last on the same matrix.
 };
 
@@ -227,59 +259,66 @@ struct reduce_whole {
   reduction all;
 
   SHOAL_FN index_t workspace_bytes(int /*lanes_used*/, index_t scalar_bytes) const {
-    return reduction::vectors_kept * all.vector_length() * scalar_bytes;
+    return all.workspace_bytes(scalar_bytes);
   }
 
   template <class T, class Group>
   SHOAL_FN void run(const Group& g, const task& t) const {
     constexpr int run_lanes = Group::size > 256 ? 16 : lesser(Group::size, 8);
-    T* const vectors = static_cast<T*>(t.space.data);
-    share_out(g, 0, reduction::vectors_kept * all.vector_length(),
-              [&](index_t i) { vectors[i] = T(0); });
-    g.sync();
+    T* const vectors = all.clear_vectors<T>(g, t.space);
+    T tau(0);
     SHOAL_ROLLED
     for (int number = 0; number < all.stages(); ++number) {
-      const reduction_stage<T> stage(all, t.problem, number, vectors);
-      stage.make_reflection(g);
-      g.sync();
-      stage.template sweep<run_lanes>(g, g.rank() / warp_size, greater(Group::size / warp_size, 1));
+      reduction_stage<T> stage(all, t.problem, number, vectors);
+      stage.make_reflection(g, tau);
+      stage.record(g);
+      stage.template sweep<run_lanes>(g, g.rank() / warp_size, greater(Group::size / warp_size, 1),
+                                      stage.products());
       g.sync();
     }
   }
 };
 
-/// The first half of one stage.
-struct reflect_stage {
-  static constexpr const char* name = "reflect_stage";
+/// The same with a team of blocks for each problem. They all make every reflection for themselves
+/// and share out the sweep, so that they meet only once in a stage.
+struct reduce_in_teams {
+  static constexpr const char* name = "reduce_in_teams";
   static constexpr const char* header = reduce_whole::header;
   static constexpr int lanes = reduction::most_lanes;
+  static constexpr bool spans_grid = true;
   reduction all;
-  matrices vectors;
-  int number;
+  matrices products;             ///< Two columns of `vector_length`, which the stages take in turn.
+  unsigned long long* arrivals;  ///< For each problem's barrier. They start as zero.
 
-  template <class T, class Group>
-  SHOAL_FN void run(const Group& g, const task& t) const {
-    reduction_stage<T>(all, t.problem, number, &vectors.of<T>(t.problem)(0, 0)).make_reflection(g);
-  }
-};
-
-/// The second half, with many groups for each problem.
-struct sweep_stage {
-  static constexpr const char* name = "sweep_stage";
-  static constexpr const char* header = reduce_whole::header;
-  static constexpr int lanes = warp_size;
-  reduction all;
-  matrices vectors;
-  int number;
-
-  SHOAL_FN index_t parts() const {
-    return ceil_div(all.columns_after(number), reduction::sweep_width(all.a.element_bytes));
+  /// More blocks than these for a problem would only slow its barrier.
+  SHOAL_FN index_t parts() const { return ceil_div(all.a.rows, 16); }
+  SHOAL_FN index_t workspace_bytes(int /*lanes_used*/, index_t scalar_bytes) const {
+    return all.workspace_bytes(scalar_bytes);
   }
 
-  template <class T, class Group>
-  SHOAL_FN void run(const Group& g, const task& t) const {
-    reduction_stage<T>(all, t.problem, number, &vectors.of<T>(t.problem)(0, 0))
-        .template sweep<Group::size>(g, static_cast<int>(t.part), static_cast<int>(parts()));
+  template <class T, class Group, class Grid>
+  SHOAL_FN void run(const Group& g, const Grid& grid, index_t problems) const {
+    const int members = static_cast<int>(greater<index_t>(grid.size / problems, 1));
+    const int member = static_cast<int>(grid.rank % members);
+    const int warp = g.rank() / warp_size * members + member;
+    const int warps = greater(Group::size / warp_size, 1) * members;
+    const bool records = member == members - 1;
+    for (index_t problem = grid.rank / members; problem < problems; problem += grid.size) {
+      T* const vectors = all.clear_vectors<T>(g, grid.space);
+      T tau(0);
+      SHOAL_ROLLED
+      for (int number = 0; number < all.stages(); ++number) {
+        T* const shared = &products.of<T>(problem)(0, number % 2);
+        reduction_stage<T> stage(all, problem, number, vectors);
+        stage.make_reflection(g, tau);
+        // A row is written before the next sweep crosses it, and a column once all have read it.
+        if (records && all.takes_adjoint(number)) stage.record(g);
+        stage.template sweep<lesser(Group::size, warp_size)>(g, warp, warps, shared);
+        grid.sync(arrivals + problem, members);
+        if (records && !all.takes_adjoint(number)) stage.record(g);
+        stage.take_products(g, shared);
+      }
+    }
   }
 };
 

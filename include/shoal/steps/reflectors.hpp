@@ -120,12 +120,16 @@ struct set_reflector_diagonal {
 };
 
 /// b := Q b, one reflection after another. A group keeps a column of b in its registers.
-template <index_t MostRows = 256>
+template <index_t MostRows = 512>
 struct apply_reflections {
   static constexpr const char* name = "apply_reflections";
   static constexpr int lanes = warp_size;
-  static constexpr index_t most_rows = MostRows;
   matrices a, tau, b;
+
+  /// That fit in registers.
+  static SHOAL_FN constexpr index_t most_rows(index_t scalar_bytes) {
+    return scalar_bytes > 8 ? MostRows / 2 : MostRows;
+  }
 
   SHOAL_FN index_t parts() const { return b.cols; }
 

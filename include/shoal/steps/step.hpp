@@ -152,6 +152,7 @@ struct step_launch {
 template <class Machine>
 struct launch_grid {
   index_t rank, size;
+  workspace space;  ///< The calling group's.
 
   /// `arrivals` starts as zero, and serves every barrier of the launch.
   SHOAL_FN void sync(unsigned long long* arrivals) const { sync(arrivals, Machine::block_count()); }
@@ -179,17 +180,17 @@ struct launch_grid {
 template <class T, class Machine = cuda_machine, class Group, class Step>
 SHOAL_FN void run_step(const Group& g, const Step& work, const step_launch& launch,
                        void* shared_memory) {
-  launch_grid<Machine> grid{group_rank<Group, Machine>(), group_count<Group, Machine>()};
+  launch_grid<Machine> grid{
+      group_rank<Group, Machine>(), group_count<Group, Machine>(),
+      workspace_of<Group, Machine>(launch.workspace, shared_memory, launch.workspace_bytes)};
   // This shows the assembler that a warp stays together, so it makes no second copy of each
   // shuffle.
   if constexpr (Group::size == warp_size) grid.rank = g.broadcast(grid.rank, 0);
   if constexpr (grid_step<Step>) {
     work.template run<T>(g, grid, launch.problems);
   } else {
-    const workspace space =
-        workspace_of<Group, Machine>(launch.workspace, shared_memory, launch.workspace_bytes);
     for (index_t item = grid.rank; item < launch.problems * launch.parts; item += grid.size) {
-      work.template run<T>(g, task{item / launch.parts, item % launch.parts, space});
+      work.template run<T>(g, task{item / launch.parts, item % launch.parts, grid.space});
     }
   }
 }

@@ -1,0 +1,115 @@
+#include "staged/segments.hpp"
+
+#include "shoal/steps/reflectors.hpp"
+
+namespace shoal::detail::staged {
+namespace {
+
+/// With fewer segments, the blocked route's panels leave most of the GPU idle.
+constexpr index_t least_blocked_segments = 16;
+
+/// The rows of a long matrix: a head that leaves room for R, equal segments that start on 16 bytes,
+/// and a tail of what is left over. The stack has the head, the top of each segment, and the tail.
+class cut {
+ public:
+  cut(wave& w, const reflectors& q)
+      : w_(w),
+        tau_(q.tau),
+        head_(round_up(q.a.cols, 4)),
+        length_((q.a.rows - head_) / tau_.cols / 4 * 4),
+        tail_(q.a.rows - head_ - length_ * tau_.cols) {}
+
+  matrices make_stack(index_t cols) const {
+    return w_.make(head_ + tau_.rows * tau_.cols + tail_, cols);
+  }
+
+  /// Calls `use` with a wave of each problem's segments, and the problem's number.
+  template <class Use>
+  void for_each_problem(Use use) const {
+    const bool suits_blocks = w_.rank_revealer() == nullptr && tau_.cols >= least_blocked_segments;
+    for (index_t problem = 0; problem < w_.count; ++problem) {
+      wave each(w_, tau_.cols, w_.by_vendor && !suits_blocks);
+      use(each, problem);
+    }
+  }
+
+  matrices segments(const matrices& m, index_t problem) const { return runs(m, problem, length_); }
+  matrices tau(index_t problem) const {
+    matrices column = tau_.from_problem(problem).col_range(0, 1);
+    column.batch_stride = tau_.col_stride;
+    return column;
+  }
+
+  void gather(const matrices& m, const matrices& stack, part kept) const {
+    copy(m, length_, stack, tau_.rows, kept);
+  }
+  void scatter(const matrices& stack, const matrices& m) const {
+    copy(stack, tau_.rows, m, length_, part::all);
+  }
+
+ private:
+  /// One problem's runs of that many rows after the head, as a batch.
+  matrices runs(const matrices& m, index_t problem, index_t rows) const {
+    matrices first = m.from_problem(problem).row_range(head_, rows);
+    first.batch_stride = rows * m.row_stride;
+    return first;
+  }
+
+  void copy(const matrices& from, index_t from_length, const matrices& to, index_t to_length,
+            part kept) const {
+    w_.copy({.from = from, .to = to.row_range(0, head_)});
+    w_.copy({.from = from.rows_from(from.rows - tail_), .to = to.rows_from(to.rows - tail_)});
+    for_each_problem([&](wave& each, index_t problem) {
+      each.copy({.from = runs(from, problem, from_length),
+                 .to = runs(to, problem, to_length).row_range(0, tau_.rows),
+                 .kept = kept});
+    });
+  }
+
+  wave& w_;
+  matrices tau_;
+  index_t head_, length_, tail_;
+};
+
+}  // namespace
+
+index_t segment_count(route way, scalar_type type, matrix_size size) {
+  // Shorter segments would make the stack a large part of the memory limit.
+  const index_t length = bound_of(24 * size.cols, 2048);
+  // The blocked route has problems enough to fill the GPU.
+  const index_t most_whole = way == route::vendor ? 16384 : most_float_qr_rows;
+  const bool is_thin = length <= qr_panel<>::most_rows(bytes_of(type));
+  return is_thin && size.rows > most_whole ? ceil_div(size.rows, length) : 1;
+}
+
+reflectors factor_in_segments(wave& w, const matrices& a,
+                              const std::function<reflectors(const matrices&)>& factor_stack) {
+  reflectors q{a, w.make(a.cols, segment_count(w.whole.way, w.type, {a.rows, a.cols}))};
+  const cut rows(w, q);
+  rows.for_each_problem([&](wave& each, index_t problem) {
+    factor_qr(each, {rows.segments(a, problem), rows.tau(problem)});
+  });
+  const matrices stack = rows.make_stack(a.cols);
+  rows.gather(a, stack, part::upper);
+  q.of_stack = std::make_shared<reflectors>(factor_stack(stack));
+  w.copy({.from = stack, .to = a.row_range(0, a.cols)});
+  return q;
+}
+
+void apply_in_segments(wave& w, const reflectors& q, applying how, const matrices& b) {
+  wave scope = wave::within(w);
+  const cut rows(scope, q);
+  const auto apply_to_segments = [&](applying way) {
+    rows.for_each_problem([&](wave& each, index_t problem) {
+      apply(each, {rows.segments(q.a, problem), rows.tau(problem)}, way, rows.segments(b, problem));
+    });
+  };
+  if (how == applying::adjoint) apply_to_segments(how);
+  const matrices stack = rows.make_stack(b.cols);
+  rows.gather(b, stack, part::all);
+  apply(scope, *q.of_stack, how, stack);
+  rows.scatter(stack, b);
+  if (how != applying::adjoint) apply_to_segments(applying::q);
+}
+
+}  // namespace shoal::detail::staged
