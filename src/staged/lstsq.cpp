@@ -4,6 +4,7 @@
 #include "shoal/steps/compression.hpp"
 #include "staged/rank_guard.hpp"
 #include "staged/routines.hpp"
+#include "staged/segments.hpp"
 
 namespace shoal::detail::staged {
 namespace {
@@ -31,8 +32,9 @@ struct units {
 matrices factor_rows(wave& w, const units& scales, const matrices& both) {
   const index_t p = w.a.cols;
   // A few right-hand sides ride along in the factorisation, which leaves their residuals a
-  // triangle.
-  const bool together = w.b.cols <= most_sides_factored;
+  // triangle, unless they would make it too wide to cut.
+  const bool together =
+      w.b.cols <= most_sides_factored && is_cut(w, both) == is_cut(w, both.col_range(0, p));
   const matrices rss = w.make_unset(sizeof(double), 1, w.b.cols, order::by_rows);
   for (index_t first = 0, kept = 0; first < w.a.rows; first += both.rows - kept, kept = p) {
     const index_t count = std::min(both.rows - kept, w.a.rows - first);

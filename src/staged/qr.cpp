@@ -5,7 +5,7 @@ namespace shoal::detail::staged {
 
 void run_qr(wave& w) {
   const bool pivoted = w.whole.what == routine::pivoted_qr;
-  // LAPACK's pivoting must see the true lengths, and it guards their range itself.
+  // LAPACK's pivoting must see the true lengths, at the risk of an overflow that `check` reports.
   const exponents scales =
       pivoted && vendor_pivots_columns(w) ? exponents{} : w.measure(w.a, measured::each_column);
   const matrices a = w.make(w.a.rows, w.a.cols);

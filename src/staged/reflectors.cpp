@@ -81,14 +81,10 @@ void factor_panel(wave& w, const qr_panel<>& work, index_t rows) {
                {rows <= qr_panel<>::most_rows(bytes_of(w.type)) ? bound : 0}});
 }
 
-bool is_long(const wave& w, const matrices& a) {
-  return segment_count(w.whole.way, w.type, {a.rows, a.cols}) > 1;
-}
-
 }  // namespace
 
 reflectors factor_qr(wave& w, const matrices& a) {
-  if (is_long(w, a))
+  if (is_cut(w, a))
     return factor_in_segments(w, a, [&](const matrices& stack) { return factor_qr(w, stack); });
   reflectors q = with_room_for_tau(w, a);
   factor_qr(w, q);
@@ -109,11 +105,11 @@ void factor_qr(wave& w, const reflectors& q) {
 }
 
 bool vendor_pivots_columns(const wave& w) {
-  return w.rank_revealer() != nullptr && vendor_can_count(w.a);
+  return w.rank_revealer() != nullptr && vendor_can_count(w.a) && !is_cut(w, w.a);
 }
 
 reflectors factor_pivoted_qr(wave& w, const matrices& a, const exponents& scales) {
-  if (is_long(w, a)) {
+  if (is_cut(w, a)) {
     return factor_in_segments(
         w, a, [&](const matrices& stack) { return factor_pivoted_qr(w, stack, scales); });
   }

@@ -14,19 +14,18 @@ constexpr double wave_budget = 448 << 20;
 /// Beside a tenth of the batch's operands, what a wave may take beyond a copy of its own. With
 /// cuBLAS's workspace and one matrix of `small_length`, that is under 64 MiB.
 constexpr double spare_budget = 23 << 20;
-/// Keeps a batch count within what every vendor routine takes.
-constexpr index_t most_problems_in_flight = 32768;
 
-bool is_cut(const job& work, scalar_type type) {
-  return segment_count(work.way, type, {work.longer_side(), work.shorter_side()}) > 1;
+bool is_long_and_thin(const job& work, scalar_type type) {
+  return work.longer_side() > most_whole_rows && is_thin(type, work.shorter_side());
 }
 
 scalar_type working_type(const job& work) {
-  const bool is_long = work.what == routine::lstsq
-                           ? work.longer_side() > float_segment_rows
-                           : (work.is_qr() || work.what == routine::svd) &&
-                                 work.args.m > most_float_qr_rows && !is_cut(work, work.type);
-  return is_long || work.way == route::compressed ? widened_type(work.type) : work.type;
+  const bool has_long_sums = work.what == routine::lstsq
+                                 ? work.longer_side() > float_segment_rows
+                                 : (work.is_qr() || work.what == routine::svd) &&
+                                       work.args.m > most_whole_rows &&
+                                       !is_thin(work.type, work.shorter_side());
+  return has_long_sums || work.way == route::compressed ? widened_type(work.type) : work.type;
 }
 
 /// Of the matrix and the result x, which are most of them.
@@ -57,7 +56,7 @@ working_entries entries_of(const job& work) {
   // Blocks of reflections copy their vectors; those of tall matrices only up to `small_length`.
   const auto width =
       static_cast<double>(reflector_width(work.way == route::vendor, work.shorter_side()));
-  const double stacks = is_cut(work, working_type(work)) ? copy / 8 : 0;
+  const double stacks = is_long_and_thin(work, working_type(work)) ? copy / 8 : 0;
   const double blocks = width * ((longer < 2 * (p + k) ? longer : width) + p + k + width) + stacks;
   const double square = (p + 8) * (p + k);
   if (work.is_qr()) return {2 * copy, blocks};
@@ -75,8 +74,9 @@ index_t rows_held(const job& work) {
   const index_t m = work.longer_side();
   const index_t p = work.shorter_side();
   const scalar_type type = working_type(work);
-  // A matrix that is not cut would pay the vendor's time for each column again in every turn.
-  if (!work.is_tall_lstsq() || work.way == route::compressed || !is_cut(work, type)) return m;
+  // A wider matrix would pay the vendor's time for each column again in every turn.
+  if (!work.is_tall_lstsq() || work.way == route::compressed || !is_long_and_thin(work, type))
+    return m;
   // Even a copy in double is to take little more than the problem's own bytes.
   const index_t cols = p + work.args.k;
   const index_t own = m * bytes_of(work.type) / bytes_of(type) + small_length(type, cols);

@@ -8,6 +8,9 @@ namespace shoal::detail::staged {
 /// Runs problems [first, last) of a job whose route is staged, in as few waves as memory allows.
 void run(engine& on, const job& work, index_t first, index_t last);
 
+/// Keeps a batch count within what every vendor routine takes.
+inline constexpr index_t most_problems_in_flight = 32768;
+
 /// The most problems of a job that one wave takes.
 index_t problems_in_flight(const job& work);
 

@@ -1,12 +1,15 @@
 #include "staged/segments.hpp"
 
 #include "shoal/steps/reflectors.hpp"
+#include "staged/routines.hpp"
 
 namespace shoal::detail::staged {
 namespace {
 
 /// With fewer segments, the blocked route's panels leave most of the GPU idle.
 constexpr index_t least_blocked_segments = 16;
+
+index_t most_segment_rows(index_t cols) { return bound_of(24 * cols, 2048); }
 
 /// The rows of a long matrix: a head that leaves room for R, equal segments that start on 16 bytes,
 /// and a tail of what is left over. The stack has the head, the top of each segment, and the tail.
@@ -73,18 +76,21 @@ class cut {
 
 }  // namespace
 
-index_t segment_count(route way, scalar_type type, matrix_size size) {
-  // Shorter segments would make the stack a large part of the memory limit.
-  const index_t length = bound_of(24 * size.cols, 2048);
-  // The blocked route has problems enough to fill the GPU.
-  const index_t most_whole = way == route::vendor ? 16384 : most_float_qr_rows;
-  const bool is_thin = length <= qr_panel<>::most_rows(bytes_of(type));
-  return is_thin && size.rows > most_whole ? ceil_div(size.rows, length) : 1;
+bool is_thin(scalar_type type, index_t cols) {
+  return most_segment_rows(cols) <= qr_panel<>::most_rows(bytes_of(type));
+}
+
+bool is_cut(const wave& w, const matrices& a) {
+  // A GPU that has only a few problems gains sooner than the CPU, or than a large batch.
+  const bool is_idle = w.by_vendor && w.rank_revealer() == nullptr;
+  return is_thin(w.type, a.cols) && a.rows > (is_idle ? most_whole_rows / 4 : most_whole_rows);
 }
 
 reflectors factor_in_segments(wave& w, const matrices& a,
                               const std::function<reflectors(const matrices&)>& factor_stack) {
-  reflectors q{a, w.make(a.cols, segment_count(w.whole.way, w.type, {a.rows, a.cols}))};
+  const index_t count =
+      lesser(ceil_div(a.rows, most_segment_rows(a.cols)), most_problems_in_flight);
+  reflectors q{a, w.make(a.cols, count)};
   const cut rows(w, q);
   rows.for_each_problem([&](wave& each, index_t problem) {
     factor_qr(each, {rows.segments(a, problem), rows.tau(problem)});

@@ -9,11 +9,14 @@
 
 namespace shoal::detail::staged {
 
-/// A float QR sums down whole columns, so past this many rows it is cut or else works in double.
-inline constexpr index_t most_float_qr_rows = 65536;
+/// Past this many rows a thin matrix is always cut. A float QR of any other works in double,
+/// because it sums down whole columns.
+inline constexpr index_t most_whole_rows = 65536;
 
-/// Into how many a matrix is cut: 1 unless it is long, and so thin that a segment fits a panel.
-index_t segment_count(route way, scalar_type type, matrix_size size);
+/// Whether segments that fit a panel leave a stack that is small beside the memory limit.
+bool is_thin(scalar_type type, index_t cols);
+
+bool is_cut(const wave& w, const matrices& a);
 
 /// Leaves R at the top of a, as `factor_stack` does for the stack.
 reflectors factor_in_segments(wave& w, const matrices& a,

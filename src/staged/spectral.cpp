@@ -121,7 +121,7 @@ void run_eigh(wave& w) {
 void run_svd(wave& w) {
   const bool tall = w.a.rows > w.a.cols;
   const exponents scale = w.measure(w.a, measured::whole);
-  const matrices a = w.make_for_svd(w.a.rows, w.a.cols);
+  const matrices a = tall ? w.make(w.a.rows, w.a.cols) : w.make_for_svd(w.a.rows, w.a.cols);
   w.take_in({.from = w.a, .to = a, .down = scale});
   const bool by_qr = method_of(w) == method::lapack ? tall : svd_starts_with_qr(w.whole);
   const singular_factors found =

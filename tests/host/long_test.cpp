@@ -18,7 +18,7 @@ class segments : public on_backend {
 
   /// Of full rank with columns of unlike length, and of lower rank with whole segments of zeros.
   std::vector<matrix> two_problems() {
-    EXPECT_GT(detail::staged::segment_count(route::vendor, type, {m, n}), 1);
+    static_assert(m > detail::staged::most_whole_rows);
     std::vector a{random.normal(m, n), random.normal(m, n)};
     for (index_t i = 0; i < m; ++i) {
       for (index_t j = 0; j < n; ++j) {
@@ -58,6 +58,17 @@ TEST_P(segments, leave_the_pivoting_to_their_stack) {
   }
 }
 
+TEST_P(segments, pivot_columns_at_the_top_of_the_range) {
+  const double top = reference::is_single(type) ? 0x1.2p127 : 0x1.2p1023;
+  matrix a = random.normal(m, 2) * (top * 0x1p-20);
+  a(0, 0) = top / 2;
+  a(0, 1) = top;
+  const answer got = on.solve({routine::pivoted_qr, {a}});
+  EXPECT_EQ(got.statuses[0], status::ok);
+  EXPECT_EQ(got.indices[0], (index_list{1, 0}));
+  EXPECT_NEAR(std::abs(got.y[0](0, 1)) / top, 0.5, 1e-4);
+}
+
 TEST_P(segments, give_singular_vectors) {
   const std::vector a = two_problems();
   const answer got = on.solve({routine::svd, a, {}, next_layout()});
@@ -87,9 +98,8 @@ TEST_P(turns, of_rows_keep_the_solution_rank_residual_and_status) {
   constexpr index_t m = 200003;
   constexpr index_t n = 5;
   for (const index_t k : {2, 9}) {
-    detail::job work =
+    const detail::job work =
         make_job(routine::lstsq, {{nullptr, type, 2, m, n}, {nullptr, type, 2, m, k}});
-    work.way = route::vendor;
     ASSERT_LT(detail::staged::rows_held(work), m);
     request asked{routine::lstsq,
                   {random.normal(m, n), random.conditioned(m, n, n - 1, 10)},
