@@ -73,7 +73,7 @@ std::vector<row> large_rows() {
       general(f32, 512, 9, 0),    general(f64, 1024, 4, 0),    general(f64, 1024, 0, 0),
       general(f64, 4096, 0, 0),   fit(f64, 512, 128, 9, 0),    fit(f64, 2048, 512, 0, 0),
       fit(f32, 1 << 22, 8, 0, 0), fit(f64, 1 << 19, 32, 0, 0), fit(f32, 1 << 20, 40, 0, 0),
-      fit(f32, 8192, 2048, 0, 0)};
+      fit(f32, 30000, 500, 0, 0), fit(f32, 8192, 2048, 0, 0),  fit(f64, 4096, 4096, 0, 0)};
   for (row& r : rows) r.has_chosen_batch = true;
   return rows;
 }

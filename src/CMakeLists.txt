@@ -14,9 +14,9 @@ add_library(shoal
   staged/diagonal.cpp staged/elimination.cpp staged/entrywise.cpp staged/lstsq.cpp
   staged/product_blas.cpp staged/product_lines.cpp staged/product_tiling.cpp staged/products.cpp
   staged/pursuit.cpp staged/pursuit_launches.cpp
-  staged/qr.cpp staged/rank_guard.cpp staged/reduction.cpp staged/reflectors.cpp
-  staged/regression.cpp staged/routines.cpp staged/segments.cpp staged/spectral.cpp
-  staged/square.cpp staged/wave.cpp)
+  staged/qr.cpp staged/qr_teams.cpp staged/rank_guard.cpp staged/reduction.cpp
+  staged/reflectors.cpp staged/regression.cpp staged/routines.cpp staged/segments.cpp
+  staged/spectral.cpp staged/square.cpp staged/wave.cpp)
 add_library(shoal::shoal ALIAS shoal)
 set_target_properties(shoal PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(shoal PUBLIC shoal::headers PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

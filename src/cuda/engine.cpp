@@ -23,6 +23,17 @@ int operation(const staged::blas_matrix& m) {
   return m.operation == 'T' ? blas_constants::transposed : blas_constants::adjoint;
 }
 
+/// A cooperative launch starts only when all its blocks fit, so it leaves room for other streams:
+/// half of each multiprocessor, or if one block fills that, an eighth of them.
+index_t most_blocks_together(const device_limits& device, int resident_on_each) {
+  const index_t all = device.multiprocessors;
+  return std::max(resident_on_each / 2 * all, all - all / 8);
+}
+
+index_t most_workspace_shared(const device_limits& device) {
+  return device.shared_bytes - index_t{sizeof(block_scratch)};
+}
+
 class engine final : public staged::engine {
  public:
   engine(const context_scope& scope, executor where)
@@ -48,18 +59,15 @@ class engine final : public staged::engine {
     const device_limits& device = loaded_.device();
     const index_t group_bytes = work.needs_workspace() ? work.group_bytes : 0;
     const index_t block_bytes = group_bytes * (spec.threads / spec.lanes);
-    const bool shared = block_bytes + index_t{sizeof(block_scratch)} <= device.shared_bytes;
+    const bool shared = block_bytes <= most_workspace_shared(device);
     const index_t shared_bytes = shared ? block_bytes : 0;
     index_t blocks =
         std::min(ceil_div(problems * work.parts, spec.threads / spec.lanes), index_t{1} << 20);
     if (work.spans_grid || !shared) {
       int each = 0;
       driver().resident_blocks(&each, function, spec.threads, shared_bytes);
-      const index_t all = device.multiprocessors;
-      // A cooperative launch starts only when all its blocks fit, so it leaves room for other
-      // streams: half of each multiprocessor, or if one block fills that, an eighth of them.
-      blocks =
-          std::min(blocks, work.spans_grid ? std::max(each / 2 * all, all - all / 8) : each * all);
+      blocks = std::min(blocks, work.spans_grid ? most_blocks_together(device, each)
+                                                : each * index_t{device.multiprocessors});
     }
     if (!shared) blocks = std::clamp<index_t>(work.most_workspace_bytes / block_bytes, 1, blocks);
     const auto memory = allocate(shared ? 0 : blocks * block_bytes);
@@ -137,6 +145,11 @@ class engine final : public staged::engine {
     const auto unread = allocate(each.count * index_t{sizeof(int)});
     factor(each, cusolver().geqrf_bytes, leading, cusolver().geqrf, leading,
            static_cast<int*>(unread.get()));
+  }
+
+  staged::team_limits teams_for_qr(scalar_type type, const matrices& a) const override {
+    if (suits_relay(type, a)) return {};
+    return {most_blocks_together(loaded_.device(), 1), most_workspace_shared(loaded_.device())};
   }
 
   void decompose_hermitian(batch_of each, const matrices& a, const matrices& values,

@@ -5,8 +5,8 @@
 namespace shoal::detail::cuda {
 namespace {
 
-/// With twice as many, and long columns, cuSOLVER's blocked updates win on an H100.
-constexpr index_t most_cols = 1024;
+/// Past about this many, products with blocks of reflections are quicker on an H100.
+constexpr index_t most_cols = 640;
 /// All shorter matrices share one kernel.
 constexpr index_t least_row_bound = 1024;
 

@@ -70,6 +70,11 @@ struct batch_of {
   index_t count;
 };
 
+/// The blocks that one cooperative launch can have, and the shared memory of each.
+struct team_limits {
+  index_t blocks = 0, bytes = 0;
+};
+
 class engine : public runner {
  public:
   virtual void run_directly(const job& work) = 0;
@@ -85,6 +90,8 @@ class engine : public runner {
   virtual void factor_lu(batch_of each, const matrices& a, const matrices& pivots, int* failed) = 0;
   virtual index_t pivot_bytes() const = 0;
   virtual void factor_qr(batch_of each, const matrices& a, const matrices& tau) = 0;
+  /// No blocks, unless `qr_in_teams` would be quicker than that.
+  virtual team_limits teams_for_qr(scalar_type /*type*/, const matrices& /*a*/) const { return {}; }
   /// Reads the lower triangle, leaves the eigenvectors in a, and sets `failed` when it does not
   /// converge. On the GPU it waits for the stream.
   virtual void decompose_hermitian(batch_of each, const matrices& a, const matrices& values,

@@ -12,9 +12,11 @@ namespace {
 /// A stack of factors this short is left to one group.
 constexpr index_t most_uncompressed_rows = 512;
 
-/// How many columns of the inverse of the factor are kept at a time, when it has no square.
+/// How many columns of the inverse of the factor are kept at a time, when it has no square. A GPU
+/// takes nearly as long over a narrow slice as over a wide one.
 index_t inverse_width(const wave& w, index_t n) {
-  return std::min(n, std::max<index_t>(2 * small_length(w.type, n), 64));
+  const index_t affordable = 2 * small_length(w.type, n) + spare_columns(w.whole);
+  return std::min(n, std::max<index_t>(affordable / 32 * 32, 64));
 }
 
 /// The scales of a problem.

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "shoal/steps/qr_teams.hpp"
 #include "staged/factorisations.hpp"
+#include "staged/qr_teams.hpp"
 #include "staged/routines.hpp"
 #include "staged/segments.hpp"
 
@@ -81,6 +83,43 @@ void factor_panel(wave& w, const qr_panel<>& work, index_t rows) {
                {rows <= qr_panel<>::most_rows(bytes_of(w.type)) ? bound : 0}});
 }
 
+/// Each block of `width` columns updates all that follow it. `try_panel` factors some columns, or
+/// returns false to have them halved.
+void factor_in_blocks(wave& w, const reflectors& q, index_t width,
+                      const std::function<bool(const reflectors&)>& try_panel) {
+  block_reflector block(w, q, std::min(width, q.tau.rows), q.a.cols);
+  const std::function<void(index_t, index_t)> factor = [&](index_t first, index_t count) {
+    if (try_panel({q.a.col_range(first, count).rows_from(first), q.tau.row_range(first, count)}))
+      return;
+    const index_t half = bound_of(count, 2) / 2;
+    factor(first, half);
+    block.apply(first, half, true, q.a.col_range(first + half, count - half));
+    factor(first + half, count - half);
+  };
+  for (index_t first = 0; first < q.tau.rows; first += width) {
+    const index_t count = std::min(width, q.tau.rows - first);
+    factor(first, count);
+    block.apply(first, count, true, q.a.cols_from(first + count));
+  }
+}
+
+/// The engine still takes the panels that are short enough for it to be quicker.
+void factor_in_teams(wave& w, const reflectors& q, team_plan plan) {
+  wave scope = wave::within(w);
+  const matrices posts = scope.make(plan.members + 1, 2 * plan.width);
+  auto* const arrivals = scope.make_list<unsigned long long>();
+  const index_t width = std::max(plan.width, reflector_width(true, q.tau.rows));
+  factor_in_blocks(scope, q, width, [&](const reflectors& panel) {
+    if (w.on.teams_for_qr(w.type, panel.a).blocks == 0) {
+      w.on.factor_qr(w.each(), panel.a, panel.tau);
+      return true;
+    }
+    if (panel.a.cols > plan.width) return false;
+    w.run(qr_in_teams{panel.a, panel.tau, posts, arrivals});
+    return true;
+  });
+}
+
 }  // namespace
 
 reflectors factor_qr(wave& w, const matrices& a) {
@@ -92,16 +131,15 @@ reflectors factor_qr(wave& w, const matrices& a) {
 }
 
 void factor_qr(wave& w, const reflectors& q) {
-  const matrices& a = q.a;
-  if (w.by_vendor && vendor_can_count(a)) return w.on.factor_qr(w.each(), a, q.tau);
-  const index_t width = std::min(qr_panel<>::width, q.tau.rows);
-  block_reflector block(w, q, width, a.cols);
-  for (index_t first = 0; first < q.tau.rows; first += width) {
-    const index_t count = std::min(width, q.tau.rows - first);
-    factor_panel(w, {a.col_range(first, count).rows_from(first), q.tau.row_range(first, count)},
-                 a.rows);
-    block.apply(first, count, true, a.cols_from(first + count));
+  if (w.by_vendor) {
+    const auto plan = plan_teams(w.on.teams_for_qr(w.type, q.a), q.a, w.count);
+    if (plan) return factor_in_teams(w, q, *plan);
+    if (vendor_can_count(q.a)) return w.on.factor_qr(w.each(), q.a, q.tau);
   }
+  factor_in_blocks(w, q, qr_panel<>::width, [&](const reflectors& panel) {
+    factor_panel(w, {panel.a, panel.tau}, q.a.rows);
+    return true;
+  });
 }
 
 bool vendor_pivots_columns(const wave& w) {
@@ -130,7 +168,8 @@ reflectors factor_pivoted_qr(wave& w, const matrices& a, const exponents& scales
 }
 
 index_t reflector_width(bool by_vendor, index_t reflections) {
-  return std::min(by_vendor && reflections > 256 ? 128 : qr_panel<>::width, reflections);
+  if (by_vendor && reflections > 256) return reflections > 4096 ? 256 : 128;
+  return std::min(qr_panel<>::width, reflections);
 }
 
 void apply(wave& w, const reflectors& q, applying how, const matrices& b) {

@@ -85,11 +85,13 @@ index_t rows_held(const job& work) {
   return p + ceil_div(m - p, ceil_div(m - p, most - p));
 }
 
+index_t spare_columns(const job& work) {
+  return work.longer_side() * bytes_of(work.type) / (12 * bytes_of(working_type(work)));
+}
+
 bool affords_squares(const job& work) {
   const index_t p = work.shorter_side();
-  const scalar_type type = working_type(work);
-  return work.longer_side() * bytes_of(work.type) >= 12 * p * bytes_of(type) ||
-         p <= small_length(type, p);
+  return p <= spare_columns(work) || p <= small_length(working_type(work), p);
 }
 
 index_t problems_in_flight(const job& work) {

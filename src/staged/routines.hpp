@@ -25,7 +25,10 @@ inline index_t small_length(scalar_type type, index_t side) {
   return (index_t{8} << 20) / (bytes_of(type) * std::max<index_t>(side, 1));
 }
 
-/// Whether squares of the shorter side are small: in themselves, or beside a tenth of the operands.
+/// How many working columns as long as the shorter side stay under a tenth of the operands.
+index_t spare_columns(const job& work);
+
+/// Whether squares of the shorter side are among those, or are small in themselves.
 bool affords_squares(const job& work);
 
 /// Whether Shoal's own SVD starts from the R of a QR factorisation.

@@ -81,9 +81,7 @@ bool is_thin(scalar_type type, index_t cols) {
 }
 
 bool is_cut(const wave& w, const matrices& a) {
-  // A GPU that has only a few problems gains sooner than the CPU, or than a large batch.
-  const bool is_idle = w.by_vendor && w.rank_revealer() == nullptr;
-  return is_thin(w.type, a.cols) && a.rows > (is_idle ? most_whole_rows / 4 : most_whole_rows);
+  return a.rows > most_whole_rows && is_thin(w.type, a.cols);
 }
 
 reflectors factor_in_segments(wave& w, const matrices& a,

@@ -9,7 +9,7 @@
 
 namespace shoal::detail::staged {
 
-/// Past this many rows a thin matrix is always cut. A float QR of any other works in double,
+/// Past this many rows a thin matrix is cut. A float QR of any other works in double,
 /// because it sums down whole columns.
 inline constexpr index_t most_whole_rows = 65536;
 

@@ -1,12 +1,10 @@
 // The reduction to two bands by an emulated block, and by a team of threads.
 #include "shoal/steps/reduction.hpp"
 
-#include <barrier>
-#include <thread>
-
 #include "reference/lapack.hpp"
 #include "support/emulator.hpp"
 #include "support/fixture.hpp"
+#include "support/thread_team.hpp"
 
 namespace shoal::testing {
 namespace {
@@ -15,12 +13,8 @@ using namespace detail;
 using T = complex<double>;
 constexpr int lanes = 64;
 
-std::vector<T> workspace_for(const reduction& all) {
-  return std::vector(all.workspace_bytes(sizeof(T)) / sizeof(T), not_a_number<T>());
-}
-
 void reduce_by_block(const reduction& all, turn_order order) {
-  std::vector<T> memory = workspace_for(all);
+  std::vector memory(all.workspace_bytes(sizeof(T)) / sizeof(T), not_a_number<T>());
   block_scratch scratch{};
   emulate(1, lanes, order, [&] {
     run_step<T, emulated_machine>(emulated_block<lanes>(scratch), reduce_whole{all},
@@ -28,30 +22,12 @@ void reduce_by_block(const reduction& all, turn_order order) {
   });
 }
 
-struct team_member {
-  index_t rank, size;
-  workspace space;
-  std::barrier<>& meeting;
-
-  void sync(unsigned long long* /*arrivals*/, index_t /*blocks*/) const {
-    meeting.arrive_and_wait();
-  }
-};
-
-/// The emulator's blocks cannot wait for each other.
 void reduce_by_team(const reduction& all, index_t members) {
   std::vector<T> products(2 * all.vector_length(), not_a_number<T>());
   unsigned long long arrivals = 0;
   const reduce_in_teams step{
       all, {products.data(), sizeof(T), all.a.rows, 2, 0, 1, all.vector_length()}, &arrivals};
-  std::barrier<> meeting(members);
-  std::vector<std::jthread> team(members);
-  for (index_t rank = 0; rank < members; ++rank) {
-    team[rank] = std::jthread([&, rank] {
-      std::vector<T> memory = workspace_for(all);
-      step.run<T>(thread{}, team_member{rank, members, {memory.data(), 0}, meeting}, 1);
-    });
-  }
+  run_on_threads<T>(step, members, members, 1);
 }
 
 /// Returns the tridiagonal or bidiagonal matrix.

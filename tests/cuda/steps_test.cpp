@@ -8,6 +8,8 @@
 #include "cuda/qr_relay.hpp"
 #include "cuda/vendor.hpp"
 #include "shoal/check.hpp"
+#include "shoal/steps/qr_teams.hpp"
+#include "staged/qr_teams.hpp"
 #include "staged/routines.hpp"
 #include "support/errors.hpp"
 #include "support/fixture.hpp"
@@ -21,6 +23,8 @@ using namespace detail::staged;
 using detail::matrices;
 using detail::route;
 
+constexpr team_limits h100_teams{116, 225 << 10};
+
 struct listener final : launch_log<engine> {
   void run_directly(const detail::job& /*work*/) override {}
   void multiply(batch_of /*each*/, const product& /*p*/) override {}
@@ -30,6 +34,9 @@ struct listener final : launch_log<engine> {
                  int* /*failed*/) override {}
   index_t pivot_bytes() const override { return 8; }
   void factor_qr(batch_of /*each*/, const matrices& /*a*/, const matrices& /*tau*/) override {}
+  team_limits teams_for_qr(scalar_type type, const matrices& a) const override {
+    return suits_relay(type, a) ? team_limits{} : h100_teams;
+  }
   bool has_blas() const override { return true; }
   void multiply_hermitian(batch_of /*each*/, const hermitian_product& /*p*/) override {}
   void decompose_hermitian(batch_of /*each*/, const matrices& /*a*/, const matrices& /*values*/,
@@ -54,6 +61,7 @@ void expect_steps_compile(scalar_type type, int architecture) {
   listen(routine::solve, route::vendor, 40, 40);
   listen(routine::eigh, route::blocked, 70, 70);
   listen(routine::eigh, route::vendor, 600, 600);
+  listen(routine::qr, route::vendor, 9000, 40);
   listen(routine::lstsq, route::compressed, 5000, 3);
   std::set<std::string_view> names;
   for (const kernel_spec& spec : heard.kernels) {
@@ -61,7 +69,7 @@ void expect_steps_compile(scalar_type type, int architecture) {
     EXPECT_EQ(kernel.log.find("warning"), std::string::npos) << kernel.log;
     names.insert(spec.kernel);
   }
-  EXPECT_EQ(names.size(), 29U) << "every step must be among them";
+  EXPECT_EQ(names.size(), 30U) << "every step must be among them";
 }
 
 TEST(steps, compile_in_float_for_the_oldest_gpu) { expect_steps_compile(scalar_type::f32, 75); }
@@ -133,6 +141,24 @@ TEST(steps, of_the_relay_keep_their_longest_columns_in_registers) {
     relay_qr(heard, {type, 1}, a.row_range(0, a.rows / 2), {});
     ASSERT_EQ(heard.kernels.size(), 2U);
     heard.expect_in_registers(type == scalar_type::f32 ? 75 : 90);
+  }
+}
+
+TEST(steps, of_teams_fit_the_blocks_and_the_shared_memory_of_any_gpu) {
+  for (const team_limits limits :
+       {h100_teams, team_limits{35, 62 << 10}, team_limits{2, 46 << 10}}) {
+    for (const index_t bytes : {4, 8, 16}) {
+      for (index_t rows = 1; rows < 2000000; rows += 1 + rows / 50) {
+        const matrices a{.element_bytes = bytes, .rows = rows, .cols = 2000};
+        const auto plan = plan_teams(limits, a, 1 + rows % 200);
+        ASSERT_TRUE(plan || 9 * rows * bytes > limits.blocks * limits.bytes) << rows;
+        if (!plan) continue;
+        const detail::qr_in_teams step{
+            a.col_range(0, plan->width), {}, {.rows = plan->members + 1}, nullptr};
+        ASSERT_LE(step.parts(), limits.blocks);
+        ASSERT_LE(step.workspace_bytes(step.lanes, bytes), limits.bytes);
+      }
+    }
   }
 }
 

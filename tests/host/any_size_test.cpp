@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "shoal/steps/reflectors.hpp"
 #include "support/errors.hpp"
 #include "support/least_squares.hpp"
 #include "support/memory.hpp"
@@ -72,13 +73,21 @@ TEST_P(tall_panels, are_factored_on_each_size_of_group) { expect_each_height_fac
 
 SHOAL_RUN_ON(tall_panels, backends_on(detail::route::blocked));
 
-/// On the GPU the smaller of these go to the relay, and the larger to cuSOLVER.
+/// On the GPU the smaller of these go to the relay, and the larger to teams.
 class whole_matrices : public staged_qr {};
 
 TEST_P(whole_matrices, are_factored_at_each_height) { expect_each_height_factored(); }
 
 TEST_P(whole_matrices, are_factored_with_more_columns_than_the_gpu_has_groups) {
-  for (const index_t n : {1024, 1025}) expect_factored(12, n);
+  for (const index_t n : {640, 641}) expect_factored(12, n);
+}
+
+TEST_P(whole_matrices, are_factored_in_blocks_of_several_panels) {
+  if (!on.on_gpu) GTEST_SKIP() << "LAPACK has blocks of its own";
+  // The panels of the first become short enough for the relay.
+  const index_t longest_relayed = detail::qr_panel<>::most_rows(bytes_of(type));
+  expect_factored(longest_relayed + 150, 300);
+  expect_factored(300, 700);
 }
 
 SHOAL_RUN_ON(whole_matrices, backends_on(detail::route::vendor));

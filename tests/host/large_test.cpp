@@ -129,7 +129,7 @@ TEST_P(large, rounding_does_not_build_up_along_a_long_float_column) {
 }
 
 TEST_P(large, rank_loss_is_found_in_the_last_columns_of_a_factor_that_is_tested_in_parts) {
-  constexpr index_t n = 1500;
+  constexpr index_t n = 1600;
   for (const bool deficient : {false, true}) {
     // Ones on the diagonal and beside it in the last column, which may all but repeat the one
     // before.

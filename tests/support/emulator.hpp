@@ -61,6 +61,10 @@ struct emulated_machine {
   static bool any_in_block(bool predicate, site at) {
     return meet(collective::sync_block, 0, predicate, 0, at) != 0;
   }
+  static void sync_grid(unsigned long long* /*arrivals*/, index_t blocks) {
+    if (blocks > 1) throw emulation_error("emulated blocks cannot wait for each other");
+    sync_block({});
+  }
   static void release(int* place, int value) { *place = value; }
   static int acquire(const int* place) { return *place; }
 
