@@ -38,8 +38,8 @@ bool is_best_direct(const job& work, bool fits_registers) {
   return fits_registers && !is_too_square(work) && (shorter <= 64 || problems >= 256);
 }
 
-/// The vendor takes one problem at a time, with all of the GPU. The blocked route takes a wave at
-/// once, but gives each panel one block, which is slow for a long one.
+/// The vendor route spreads a problem over the GPU, but makes calls for each one. The blocked route
+/// takes a wave at once, but gives each panel one block, which is slow for a long one.
 index_t most_for_vendor(const job& work) {
   const index_t longer = work.longer_side();
   if (!work.is_square()) {

@@ -83,11 +83,12 @@ void run_lstsq(wave& w) {
   const triangle m = wide ? r.adjoint() : r;
   const matrices top = sides.row_range(0, p);
   const bool has_square = affords_squares(w.whole);
-  const matrices room = w.make_for_svd(p, has_square ? p : inverse_width(w, p));
-  rank_guard guard(w, r, room, top);
+  const matrices square = has_square ? w.make_for_svd(p, p) : matrices{};
+  // Room for a slice lasts only as long as the test.
+  rank_guard guard(w, r, has_square ? square : wave::within(w).make(p, inverse_width(w, p)), top);
   solve_in_place(w, m, top);
   if (has_square || (wide && guard.needs_lapack())) {
-    const matrices rows = (has_square ? room : w.make_for_svd(p, p)).transposed();
+    const matrices rows = (has_square ? square : w.make_for_svd(p, p)).transposed();
     guard.copy({.from = m.entries, .to = rows, .kept = m.which});
     guard.settle(rows, top, rss);
     if (wide) apply(w, q, applying::q, sides);

@@ -147,7 +147,7 @@ bool vendor_pivots_columns(const wave& w) {
 }
 
 reflectors factor_pivoted_qr(wave& w, const matrices& a, const exponents& scales) {
-  if (is_cut(w, a)) {
+  if (is_cut_to_pivot(w, a)) {
     return factor_in_segments(
         w, a, [&](const matrices& stack) { return factor_pivoted_qr(w, stack, scales); });
   }

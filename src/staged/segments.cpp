@@ -84,6 +84,11 @@ bool is_cut(const wave& w, const matrices& a) {
   return a.rows > most_whole_rows && is_thin(w.type, a.cols);
 }
 
+bool is_cut_to_pivot(const wave& w, const matrices& a) {
+  const bool is_idle = w.by_vendor && w.rank_revealer() == nullptr;
+  return is_cut(w, a) || (is_idle && a.rows > most_whole_rows / 4 && is_thin(w.type, a.cols));
+}
+
 reflectors factor_in_segments(wave& w, const matrices& a,
                               const std::function<reflectors(const matrices&)>& factor_stack) {
   const index_t count =

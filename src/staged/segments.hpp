@@ -17,6 +17,8 @@ inline constexpr index_t most_whole_rows = 65536;
 bool is_thin(scalar_type type, index_t cols);
 
 bool is_cut(const wave& w, const matrices& a);
+/// Pivoting is slow on a GPU that has only a few problems, so there it gains from a cut sooner.
+bool is_cut_to_pivot(const wave& w, const matrices& a);
 
 /// Leaves R at the top of a, as `factor_stack` does for the stack.
 reflectors factor_in_segments(wave& w, const matrices& a,

@@ -132,6 +132,19 @@ TEST(steps, keep_that_limit_where_the_copy_of_a_float_problem_is_in_double) {
   }
 }
 
+TEST(steps, keep_that_limit_with_the_widest_blocks_of_reflections) {
+  for (const scalar_type type : {scalar_type::f32, scalar_type::c64, scalar_type::c128}) {
+    const index_t copy_bytes = bytes_of(detail::widened_type(type));
+    for (const index_t p : {4097, 6000}) {
+      for (const routine what : {routine::lstsq, routine::qr, routine::svd}) {
+        expect_within_memory_limit(what, type, {p, p, 1, 1}, copy_bytes);
+        expect_within_memory_limit(what, type, {2 * p - 2, p, 1, 1}, copy_bytes);
+      }
+      expect_within_memory_limit(routine::lstsq, type, {p, 2 * p - 1, 1, 1}, copy_bytes);
+    }
+  }
+}
+
 TEST(steps, of_the_relay_keep_their_longest_columns_in_registers) {
   for (const scalar_type type : {scalar_type::f32, scalar_type::c128}) {
     matrices a{.rows = 1024, .cols = 40};

@@ -99,13 +99,14 @@ struct trial {
 };
 
 // Directly: one kernel; two; and three with their chunk statuses. Then each routine by blocks and
-// by cuSOLVER, QR by the relay, and rows compressed.
-constexpr trial every_route[] = {{routine::solve_spd, 6, 1},       {routine::lstsq, 6, 1},
-                                 {routine::lstsq, 6, 20},          {routine::solve_spd, 260, 2},
-                                 {routine::solve, 260, 2},         {routine::lstsq, 260, 2},
-                                 {routine::solve_spd, 1500, 2, 1}, {routine::solve, 1500, 2, 1},
-                                 {routine::lstsq, 1500, 2, 1},     {routine::lstsq, 70, 2, 1},
-                                 {routine::lstsq, 6, 1, 2, 100000}};
+// by cuSOLVER, QR by the relay and by teams, and rows compressed.
+constexpr trial every_route[] = {
+    {routine::solve_spd, 6, 1},       {routine::lstsq, 6, 1},
+    {routine::lstsq, 6, 20},          {routine::solve_spd, 260, 2},
+    {routine::solve, 260, 2},         {routine::lstsq, 260, 2},
+    {routine::solve_spd, 1500, 2, 1}, {routine::solve, 1500, 2, 1},
+    {routine::lstsq, 1500, 2, 1},     {routine::lstsq, 70, 2, 1},
+    {routine::lstsq, 70, 2, 1, 9000}, {routine::lstsq, 6, 1, 2, 100000}};
 
 auto files_in(const std::filesystem::path& folder) {
   return std::distance(std::filesystem::directory_iterator(folder), {});
