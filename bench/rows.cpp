@@ -68,12 +68,13 @@ std::vector<row> spectral_rows() {
 
 std::vector<row> large_rows() {
   std::vector rows{
-      spd(f32, 320, 10, 0),       spd(f64, 256, 10, 0),        spd(f64, 1024, 4, 0),
-      spd(f64, 4096, 0, 0),       general(f32, 256, 11, 0),    general(f64, 256, 10, 0),
-      general(f32, 512, 9, 0),    general(f64, 1024, 4, 0),    general(f64, 1024, 0, 0),
-      general(f64, 4096, 0, 0),   fit(f64, 512, 128, 9, 0),    fit(f64, 2048, 512, 0, 0),
-      fit(f32, 1 << 22, 8, 0, 0), fit(f64, 1 << 19, 32, 0, 0), fit(f32, 1 << 20, 40, 0, 0),
-      fit(f32, 30000, 500, 0, 0), fit(f32, 8192, 2048, 0, 0),  fit(f64, 4096, 4096, 0, 0)};
+      spd(f32, 320, 10, 0),        spd(f64, 256, 10, 0),        spd(f64, 1024, 4, 0),
+      spd(f32, 257, 0, 0),         spd(f32, 512, 0, 0),         spd(f64, 4096, 0, 0),
+      general(f32, 256, 11, 0),    general(f64, 256, 10, 0),    general(f32, 512, 9, 0),
+      general(f64, 1024, 4, 0),    general(f64, 1024, 0, 0),    general(f64, 4096, 0, 0),
+      fit(f64, 512, 128, 9, 0),    fit(f64, 2048, 512, 0, 0),   fit(f32, 1 << 22, 8, 0, 0),
+      fit(f64, 1 << 19, 32, 0, 0), fit(f32, 1 << 20, 40, 0, 0), fit(f32, 30000, 500, 0, 0),
+      fit(f32, 8192, 2048, 0, 0),  fit(f64, 4096, 4096, 0, 0)};
   for (row& r : rows) r.has_chosen_batch = true;
   return rows;
 }

@@ -109,6 +109,13 @@ void run(engine& on, const job& work, index_t first, index_t last) {
   const index_t size = ceil_div(last - first, waves);
   for (; first < last; first += size) {
     wave w(on, work, first, std::min(size, last - first), type);
+    const auto from_first = [&]<class T>(T* list) { return list == nullptr ? list : list + first; };
+    const record_statuses record{w.notes, from_first(work.args.statuses),
+                                 from_first(work.args.ranks)};
+    if (is_bound_by_launches(w)) {
+      run_spd_in_few_launches(w, record);
+      continue;
+    }
     if (work.way == route::compressed) {
       run_compressed_lstsq(w);
     } else if (work.what == routine::det) {
@@ -124,9 +131,7 @@ void run(engine& on, const job& work, index_t first, index_t last) {
     } else {
       run_lstsq(w);
     }
-    const auto from_first = [&]<class T>(T* list) { return list == nullptr ? list : list + first; };
-    w.run_untyped(
-        record_statuses{w.notes, from_first(work.args.statuses), from_first(work.args.ranks)});
+    w.run_untyped(record);
   }
 }
 

@@ -34,6 +34,11 @@ bool affords_squares(const job& work);
 /// Whether Shoal's own SVD starts from the R of a QR factorisation.
 bool svd_starts_with_qr(const job& work);
 
+/// Whether it is an SPD solve that the GPU's vendor does so fast that each further launch shows.
+bool is_bound_by_launches(const wave& w);
+/// As `run_square` and then `record`, with the small steps joined.
+void run_spd_in_few_launches(wave& w, const record_statuses& record);
+
 void run_square(wave& w);
 void run_determinant(wave& w);
 void run_eigh(wave& w);

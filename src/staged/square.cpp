@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "shoal/steps/elimination.hpp"
+#include "shoal/steps/joined.hpp"
 #include "shoal/steps/toolbox.hpp"
 #include "staged/factorisations.hpp"
 #include "staged/routines.hpp"
@@ -103,6 +104,27 @@ void run_determinant(wave& w) {
   const matrices a = take_matrices(w, order::by_cols);
   const matrices pivots = factor_lu(w, a);
   w.run(multiply_pivots{a, pivots, w.x, w.y, w.notes, w.by_vendor});
+}
+
+bool is_bound_by_launches(const wave& w) {
+  return w.whole.what == routine::solve_spd && w.by_vendor && w.rank_revealer() == nullptr &&
+         !w.whole.shares_matrix() && !w.whole.args.estimates && w.b.rows <= 2048 && w.b.cols <= 8;
+}
+
+void run_spd_in_few_launches(wave& w, const record_statuses& record) {
+  constexpr auto taking_in = copy_entries::purpose::take_in;
+  const triangle l{w.make(w.a.rows, w.a.rows), part::lower};
+  const matrices sides = w.make(w.b.rows, w.b.cols);
+  w.run_widened(copy_both{{.from = w.a,
+                           .to = l.entries,
+                           .why = taking_in,
+                           .kept = part::lower,
+                           .middle = copy_entries::diagonal::real,
+                           .notes = w.notes},
+                          {.from = w.b, .to = sides, .why = taking_in, .notes = w.notes}});
+  w.on.factor_cholesky(w.each(), l.entries, w.notes.broke_down);
+  factors{{l, l.adjoint()}}.apply_inverse(w, sides);
+  w.run(conclude_solve{{l.entries, true, w.notes}, sides, w.x, record});
 }
 
 void run_square(wave& w) {

@@ -62,6 +62,10 @@ void expect_steps_compile(scalar_type type, int architecture) {
   listen(routine::eigh, route::blocked, 70, 70);
   listen(routine::eigh, route::vendor, 600, 600);
   listen(routine::qr, route::vendor, 9000, 40);
+  detail::job lone =
+      make_job(routine::solve_spd, {{nullptr, type, 1, 40, 40}, {nullptr, type, 1, 40, 1}});
+  lone.way = route::vendor;
+  run(heard, lone, 0, 1);
   listen(routine::lstsq, route::compressed, 5000, 3);
   std::set<std::string_view> names;
   for (const kernel_spec& spec : heard.kernels) {
@@ -69,7 +73,7 @@ void expect_steps_compile(scalar_type type, int architecture) {
     EXPECT_EQ(kernel.log.find("warning"), std::string::npos) << kernel.log;
     names.insert(spec.kernel);
   }
-  EXPECT_EQ(names.size(), 30U) << "every step must be among them";
+  EXPECT_EQ(names.size(), 32U) << "every step must be among them";
 }
 
 TEST(steps, compile_in_float_for_the_oldest_gpu) { expect_steps_compile(scalar_type::f32, 75); }
@@ -93,7 +97,8 @@ void expect_within_memory_limit(routine what, scalar_type type, batch_size size,
     if (work.needs_vendor_spectrum()) continue;  // cuSOLVER alone asks for more.
     listener heard;
     run(heard, work, 0, count);
-    const auto waves = std::ranges::count(heard.launches, "record_statuses", &kernel_spec::kernel);
+    const auto waves = std::ranges::count(heard.launches, "record_statuses", &kernel_spec::kernel) +
+                       std::ranges::count(heard.launches, "conclude_solve", &kernel_spec::kernel);
     const index_t copy = operands * copy_bytes * detail::ceil_div(count, waves);
     EXPECT_LE(heard.most_live_bytes - copy + blas_workspace_bytes,
               operands * bytes_of(type) * count / 10 + (64 << 20))
@@ -107,7 +112,8 @@ TEST(steps, take_a_tenth_of_the_operands_and_64_mib_beyond_a_copy_of_those_in_fl
       {9000, 3000, 20, 1},   {30000, 3000, 1, 1},   {3000, 3100, 1, 1},   {1450, 17000, 1, 1},
       {3000, 3000, 3000, 1}, {1400, 1500, 1400, 1}, {64, 64, 1000000, 1}, {1000000, 40, 20, 1},
       {40, 1000000, 1, 1},   {200000, 300, 20, 1},  {64, 64, 1, 9000},    {900, 70, 1, 1000},
-      {900, 70, 12, 1000},   {1000, 50, 1000, 200}, {70, 900, 1, 1000},   {1500, 1000, 1, 30}};
+      {900, 70, 12, 1000},   {1000, 50, 1000, 200}, {70, 900, 1, 1000},   {1500, 1000, 1, 30},
+      {900000, 175, 1, 1},   {175, 900000, 9, 1}};
   for (const routine what : {routine::solve, routine::solve_spd, routine::lstsq, routine::qr,
                              routine::svd, routine::eigh}) {
     for (const batch_size& size : sizes) expect_within_memory_limit(what, scalar_type::f64, size);

@@ -92,6 +92,21 @@ TEST_P(segments, solve_tall_and_wide_least_squares) {
 
 SHOAL_RUN_ON(segments, backends_on(route::vendor));
 
+class wide_segments : public on_backend {};
+
+TEST_P(wide_segments, take_what_is_too_long_for_a_team) {
+  if (!on.on_gpu) GTEST_SKIP() << "LAPACK takes such a matrix whole";
+  constexpr index_t m = 215003;
+  constexpr index_t n = 86;
+  ASSERT_FALSE(detail::staged::is_thin(type, n));
+  const matrix a = random.normal(m, n);
+  const answer got = on.solve({routine::qr, {a}});
+  EXPECT_LT((got.x[0] * got.y[0] - a).adjoint().norm(), 1000 * eps * a.adjoint().norm());
+  EXPECT_LT((got.x[0].adjoint() * got.x[0] - matrix::identity(n)).norm(), 1000 * eps);
+}
+
+SHOAL_RUN_ON(wide_segments, backends_on(route::vendor, std::array{scalar_type::c128}));
+
 class turns : public on_backend {};
 
 TEST_P(turns, of_rows_keep_the_solution_rank_residual_and_status) {

@@ -53,11 +53,14 @@ struct check_diagonal {
 
   template <class T, class Group>
   SHOAL_FN void run(const Group& g, const task& t) const {
-    share_part(g, t, a.rows, [&](index_t i) {
-      const T x = read_widened<T>(a, t.problem, i, i);
-      if (positive ? !(real(x) > 0) : x == T(0)) notes.broke_down[t.problem] = 1;
-      if (!is_finite(x)) notes.overflowed[t.problem] = 1;
-    });
+    share_part(g, t, a.rows, [&](index_t i) { check<T>(t.problem, i); });
+  }
+
+  template <class T>
+  SHOAL_FN void check(index_t problem, index_t i) const {
+    const T x = read_widened<T>(a, problem, i, i);
+    if (positive ? !(real(x) > 0) : x == T(0)) notes.broke_down[problem] = 1;
+    if (!is_finite(x)) notes.overflowed[problem] = 1;
   }
 };
 
