@@ -30,10 +30,6 @@ index_t most_blocks_together(const device_limits& device, int resident_on_each) 
   return std::max(resident_on_each / 2 * all, all - all / 8);
 }
 
-index_t most_workspace_shared(const device_limits& device) {
-  return device.shared_bytes - index_t{sizeof(block_scratch)};
-}
-
 class engine final : public staged::engine {
  public:
   engine(const context_scope& scope, executor where)
@@ -59,7 +55,7 @@ class engine final : public staged::engine {
     const device_limits& device = loaded_.device();
     const index_t group_bytes = work.needs_workspace() ? work.group_bytes : 0;
     const index_t block_bytes = group_bytes * (spec.threads / spec.lanes);
-    const bool shared = block_bytes <= most_workspace_shared(device);
+    const bool shared = block_bytes <= device.shared_room();
     const index_t shared_bytes = shared ? block_bytes : 0;
     index_t blocks =
         std::min(ceil_div(problems * work.parts, spec.threads / spec.lanes), index_t{1} << 20);
@@ -149,7 +145,7 @@ class engine final : public staged::engine {
 
   staged::team_limits teams_for_qr(scalar_type type, const matrices& a) const override {
     if (suits_relay(type, a)) return {};
-    return {most_blocks_together(loaded_.device(), 1), most_workspace_shared(loaded_.device())};
+    return {most_blocks_together(loaded_.device(), 1), loaded_.device().shared_room()};
   }
 
   void decompose_hermitian(batch_of each, const matrices& a, const matrices& values,

@@ -256,7 +256,7 @@ workspace_plan plan_in_workspace(const job& work, const device_limits& device) {
   }
   return {{.lanes = lanes, .height = height, .threads = threads},
           bytes,
-          block_bytes + index_t{sizeof(block_scratch)} <= device.shared_bytes};
+          block_bytes <= device.shared_room()};
 }
 
 }  // namespace shoal::detail::cuda

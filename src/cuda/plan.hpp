@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "batch/job.hpp"
+#include "shoal/core/group.hpp"
 
 namespace shoal::detail::cuda {
 
@@ -13,6 +14,9 @@ struct device_limits {
   int architecture;  ///< Compute capability times ten.
   int multiprocessors;
   int shared_bytes;  ///< The most that one block may have.
+
+  /// What a block's own scratch leaves of that for workspaces.
+  index_t shared_room() const { return shared_bytes - index_t{sizeof(block_scratch)}; }
 };
 
 struct plan {

@@ -85,8 +85,8 @@ bool is_cut(const wave& w, const matrices& a) {
 }
 
 bool is_cut_to_pivot(const wave& w, const matrices& a) {
-  const bool is_idle = w.by_vendor && w.rank_revealer() == nullptr;
-  return is_cut(w, a) || (is_idle && a.rows > most_whole_rows / 4 && is_thin(w.type, a.cols));
+  return is_cut(w, a) ||
+         (w.by_gpu_vendor() && a.rows > most_whole_rows / 4 && is_thin(w.type, a.cols));
 }
 
 reflectors factor_in_segments(wave& w, const matrices& a,

@@ -107,8 +107,8 @@ void run_determinant(wave& w) {
 }
 
 bool is_bound_by_launches(const wave& w) {
-  return w.whole.what == routine::solve_spd && w.by_vendor && w.rank_revealer() == nullptr &&
-         !w.whole.shares_matrix() && !w.whole.args.estimates && w.b.rows <= 2048 && w.b.cols <= 8;
+  return w.whole.what == routine::solve_spd && w.by_gpu_vendor() && !w.whole.shares_matrix() &&
+         !w.whole.args.estimates && w.b.rows <= 2048 && w.b.cols <= 8;
 }
 
 void run_spd_in_few_launches(wave& w, const record_statuses& record) {

@@ -102,6 +102,7 @@ class wave {
   batch_of each() const { return {type, count}; }
   /// The engine, if the route allows its vendor's routines and it has those that reveal rank.
   rank_revealing_engine* rank_revealer() const;
+  bool by_gpu_vendor() const { return by_vendor && rank_revealer() == nullptr; }
 
   engine& on;
   const job& whole;

@@ -46,12 +46,12 @@ struct listener final : launch_log<engine> {
 
 void expect_steps_compile(scalar_type type, int architecture) {
   listener heard;
-  const auto listen = [&](routine what, route way, index_t m, index_t n) {
-    detail::job work = make_job(what, {.a = {nullptr, type, 2, m, n},
-                                       .b = {nullptr, type, 2, m, 2},
+  const auto listen = [&](routine what, route way, index_t m, index_t n, index_t count = 2) {
+    detail::job work = make_job(what, {.a = {nullptr, type, count, m, n},
+                                       .b = {nullptr, type, count, m, 2},
                                        .estimates = what == routine::solve});
     work.way = way;
-    run(heard, work, 0, 2);
+    run(heard, work, 0, count);
   };
   for (const routine what :
        {routine::solve_spd, routine::solve, routine::pivoted_qr, routine::lstsq, routine::det}) {
@@ -62,10 +62,7 @@ void expect_steps_compile(scalar_type type, int architecture) {
   listen(routine::eigh, route::blocked, 70, 70);
   listen(routine::eigh, route::vendor, 600, 600);
   listen(routine::qr, route::vendor, 9000, 40);
-  detail::job lone =
-      make_job(routine::solve_spd, {{nullptr, type, 1, 40, 40}, {nullptr, type, 1, 40, 1}});
-  lone.way = route::vendor;
-  run(heard, lone, 0, 1);
+  listen(routine::solve_spd, route::vendor, 40, 40, 1);
   listen(routine::lstsq, route::compressed, 5000, 3);
   std::set<std::string_view> names;
   for (const kernel_spec& spec : heard.kernels) {
