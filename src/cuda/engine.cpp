@@ -30,6 +30,18 @@ index_t most_blocks_together(const device_limits& device, int resident_on_each) 
   return std::max(resident_on_each / 2 * all, all - all / 8);
 }
 
+/// cuBLAS shares a long sum among blocks only in a single product. In a batch each tile of a result
+/// gets one block, which may leave most of the GPU idle. Its batched kernels also take twice as
+/// long over a very tall complex result.
+bool is_quicker_singly(const device_limits& device, index_t count, const staged::product& p) {
+  constexpr index_t tile_side = 64;
+  constexpr index_t terms_for_a_call = 2048;
+  constexpr index_t rows_for_a_call = 16384;
+  const index_t tiles = count * ceil_div(p.m, tile_side) * ceil_div(p.n, tile_side);
+  return (tiles < device.multiprocessors && p.k > count * terms_for_a_call) ||
+         p.m > count * rows_for_a_call;
+}
+
 class engine final : public staged::engine {
  public:
   engine(const context_scope& scope, executor where)
@@ -85,11 +97,15 @@ class engine final : public staged::engine {
   void multiply(batch_of each, const staged::product& p) override {
     void* const handle = blas();
     if (!runs()) return;
-    cublas().gemm.at(static_cast<std::size_t>(each.type))(
-        handle, operation(p.a), operation(p.b), p.m, p.n, p.k,
-        any_scalar(each.type, p.alpha).data(), p.a.data, p.a.leading, p.a.batch_stride, p.b.data,
-        p.b.leading, p.b.batch_stride, any_scalar(each.type, p.beta).data(), p.c.data, p.c.leading,
-        p.c.batch_stride, static_cast<int>(each.count));
+    const index_t together = is_quicker_singly(loaded_.device(), each.count, p) ? 1 : each.count;
+    for (index_t i = 0; i < each.count; i += together) {
+      cublas().gemm.at(static_cast<std::size_t>(each.type))(
+          handle, operation(p.a), operation(p.b), p.m, p.n, p.k,
+          any_scalar(each.type, p.alpha).data(), p.a.of(each.type, i), p.a.leading,
+          p.a.batch_stride, p.b.of(each.type, i), p.b.leading, p.b.batch_stride,
+          any_scalar(each.type, p.beta).data(), p.c.of(each.type, i), p.c.leading, p.c.batch_stride,
+          static_cast<int>(together));
+    }
   }
 
   void multiply_hermitian(batch_of each, const staged::hermitian_product& p) override {

@@ -1,6 +1,7 @@
 #include "staged/segments.hpp"
 
 #include "shoal/steps/reflectors.hpp"
+#include "staged/qr_teams.hpp"
 #include "staged/routines.hpp"
 
 namespace shoal::detail::staged {
@@ -9,7 +10,15 @@ namespace {
 /// With fewer segments, the blocked route's panels leave most of the GPU idle.
 constexpr index_t least_blocked_segments = 16;
 
-index_t most_segment_rows(index_t cols) { return bound_of(24 * cols, 2048); }
+/// A segment with this many rows for each column leaves a stack that is small beside the matrix.
+constexpr index_t least_aspect = 24;
+
+index_t most_thin_segment_rows(index_t cols) { return bound_of(least_aspect * cols, 2048); }
+
+/// 0 where there are no teams.
+index_t most_rows_for_teams(const wave& w, const matrices& a) {
+  return w.by_vendor ? most_team_rows(w.on.teams_for_qr(w.type, a), a.element_bytes) : 0;
+}
 
 /// The rows of a long matrix: a head that leaves room for R, equal segments that start on 16 bytes,
 /// and a tail of what is left over. The stack has the head, the top of each segment, and the tail.
@@ -29,7 +38,8 @@ class cut {
   /// Calls `use` with a wave of each problem's segments, and the problem's number.
   template <class Use>
   void for_each_problem(Use use) const {
-    const bool suits_blocks = w_.rank_revealer() == nullptr && tau_.cols >= least_blocked_segments;
+    const bool suits_blocks = w_.rank_revealer() == nullptr && is_thin(w_.type, tau_.rows) &&
+                              tau_.cols >= least_blocked_segments;
     for (index_t problem = 0; problem < w_.count; ++problem) {
       wave each(w_, tau_.cols, w_.by_vendor && !suits_blocks);
       use(each, problem);
@@ -77,11 +87,13 @@ class cut {
 }  // namespace
 
 bool is_thin(scalar_type type, index_t cols) {
-  return most_segment_rows(cols) <= qr_panel<>::most_rows(bytes_of(type));
+  return most_thin_segment_rows(cols) <= qr_panel<>::most_rows(bytes_of(type));
 }
 
 bool is_cut(const wave& w, const matrices& a) {
-  return a.rows > most_whole_rows && is_thin(w.type, a.cols);
+  const index_t for_teams = most_rows_for_teams(w, a);
+  const bool outgrows_teams = a.rows > for_teams && for_teams >= 2 * least_aspect * a.cols;
+  return outgrows_teams || (a.rows > most_whole_rows && is_thin(w.type, a.cols));
 }
 
 bool is_cut_to_pivot(const wave& w, const matrices& a) {
@@ -91,8 +103,9 @@ bool is_cut_to_pivot(const wave& w, const matrices& a) {
 
 reflectors factor_in_segments(wave& w, const matrices& a,
                               const std::function<reflectors(const matrices&)>& factor_stack) {
-  const index_t count =
-      lesser(ceil_div(a.rows, most_segment_rows(a.cols)), most_problems_in_flight);
+  const index_t most_rows =
+      is_thin(w.type, a.cols) ? most_thin_segment_rows(a.cols) : most_rows_for_teams(w, a);
+  const index_t count = lesser(ceil_div(a.rows, most_rows), most_problems_in_flight);
   reflectors q{a, w.make(a.cols, count)};
   const cut rows(w, q);
   rows.for_each_problem([&](wave& each, index_t problem) {

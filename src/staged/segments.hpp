@@ -16,6 +16,7 @@ inline constexpr index_t most_whole_rows = 65536;
 /// Whether segments that fit a panel leave a stack that is small beside the memory limit.
 bool is_thin(scalar_type type, index_t cols);
 
+/// Whether a is long and thin, or too long for a team of blocks.
 bool is_cut(const wave& w, const matrices& a);
 /// Pivoting is slow on a GPU that has only a few problems, so there it gains from a cut sooner.
 bool is_cut_to_pivot(const wave& w, const matrices& a);

@@ -1,5 +1,4 @@
-// Matrices so long that their rows are factored in segments, outgrow a team of blocks, or take
-// turns in the working copy.
+// Matrices so long that their rows are factored in segments, or take turns in the working copy.
 #include <algorithm>
 #include <array>
 
@@ -93,10 +92,10 @@ TEST_P(segments, solve_tall_and_wide_least_squares) {
 
 SHOAL_RUN_ON(segments, backends_on(route::vendor));
 
-class longest_columns : public on_backend {};
+class wide_segments : public on_backend {};
 
-TEST_P(longest_columns, are_left_to_cusolver_when_no_team_holds_them) {
-  if (!on.on_gpu) GTEST_SKIP() << "the CPU has no teams";
+TEST_P(wide_segments, take_what_is_too_long_for_a_team) {
+  if (!on.on_gpu) GTEST_SKIP() << "LAPACK takes such a matrix whole";
   constexpr index_t m = 215003;
   constexpr index_t n = 86;
   ASSERT_FALSE(detail::staged::is_thin(type, n));
@@ -106,7 +105,7 @@ TEST_P(longest_columns, are_left_to_cusolver_when_no_team_holds_them) {
   EXPECT_LT((got.x[0].adjoint() * got.x[0] - matrix::identity(n)).norm(), 1000 * eps);
 }
 
-SHOAL_RUN_ON(longest_columns, backends_on(route::vendor, std::array{scalar_type::c128}));
+SHOAL_RUN_ON(wide_segments, backends_on(route::vendor, std::array{scalar_type::c128}));
 
 class turns : public on_backend {};
 
