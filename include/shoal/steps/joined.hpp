@@ -9,7 +9,7 @@ namespace shoal::detail {
 struct copy_both {
   static constexpr const char* name = "copy_both";
   static constexpr const char* header = "steps/joined";
-  static constexpr int lanes = copy_entries::lanes;
+  static constexpr int lanes = 2 * copy_entries::lanes;  ///< Enough for a patch in one round.
   copy_entries first, second;
 
   SHOAL_FN index_t parts() const { return first.parts() + second.parts(); }

@@ -138,14 +138,39 @@ struct copy_entries {
         transfer<U>(g, t.problem, at, [&](index_t /*i*/, index_t /*j*/) { return value; });
     } else if (uniform && unchanged) {
       transfer<U>(g, t.problem, at, from.of<const U>(t.problem));
+    } else if (unchanged) {
+      transfer_triangle<U>(g, t.problem, at);
     } else {
       transfer<U>(g, t.problem, at,
                   [&](index_t i, index_t j) { return U(entry<widened_t<U>>(t.problem, i, j)); });
     }
   }
 
-  template <class U, class Group, class Source>
-  SHOAL_FN void transfer(const Group& g, index_t problem, const patch& at, Source source) const {
+  /// A patch on the diagonal. An entry outside the triangle reads the corner instead.
+  template <class U, class Group>
+  SHOAL_FN void transfer_triangle(const Group& g, index_t problem, const patch& at) const {
+    const auto source = from.of<const U>(problem);
+    transfer<U>(
+        g, problem, at,
+        [&](index_t i, index_t j) {
+          return source(is_kept(i, j) ? i : at.top, is_kept(i, j) ? j : at.left);
+        },
+        [&](U value, index_t i, index_t j) {
+          return select(is_kept(i, j), select(i == j, on_diagonal(value), value), U(0));
+        });
+  }
+
+  struct as_read {
+    template <class U>
+    SHOAL_FN U operator()(U value, index_t /*i*/, index_t /*j*/) const {
+      return value;
+    }
+  };
+
+  /// What `finish` does to an entry does not hold up the loads of the next ones.
+  template <class U, class Group, class Source, class Finish = as_read>
+  SHOAL_FN void transfer(const Group& g, index_t problem, const patch& at, Source source,
+                         Finish finish = {}) const {
     const auto target = to.of<U>(problem);
     const bool across = (to.by_rows && at.width >= 8) || (at.height < 8 && at.width > at.height);
     const int lines = across ? at.height : at.width;
@@ -169,18 +194,27 @@ struct copy_entries {
         }
         SHOAL_UNROLL
         for (int s = 0; s < ahead; ++s) {
-          const bool sound = !notices || is_finite(values[s]);
+          const U value = finish(values[s], row(s), col(s));
+          const bool sound = !notices || is_finite(value);
           finite = finite && sound;
-          if (stores && line + s < lines) target(row(s), col(s)) = select(sound, values[s], U(0));
+          if (stores && line + s < lines) target(row(s), col(s)) = select(sound, value, U(0));
         }
       }
     }
     if (!finite) (why == purpose::check ? notes.overflowed : notes.not_finite)[problem] = 1;
   }
 
+  SHOAL_FN bool is_kept(index_t i, index_t j) const {
+    return kept != (i < j ? part::lower : part::upper) || i == j;
+  }
   SHOAL_FN bool is_outside(index_t i, index_t j) const {
-    return (kept == part::lower && i < j) || (kept == part::upper && i > j) || i >= from.rows ||
-           j >= from.cols;
+    return !is_kept(i, j) || i >= from.rows || j >= from.cols;
+  }
+
+  template <class T>
+  SHOAL_FN T on_diagonal(T value) const {
+    const T given = select(middle == diagonal::real && is_finite(value), T(real(value)), value);
+    return select(middle == diagonal::one, T(1), given);
   }
 
   template <class T>
@@ -191,7 +225,7 @@ struct copy_entries {
     const bool mirrored = unfold != symmetry::none && i < j;
     T value = read_widened<T>(from, problem, mirrored ? j : row, mirrored ? row : j);
     if (mirrored && unfold == symmetry::hermitian) value = conj(value);
-    if (i == j && middle == diagonal::real && is_finite(value)) value = T(real(value));
+    if (i == j) value = on_diagonal(value);
     const int exponent = up_power * up(problem, j) - down(problem, j);
     return exponent == 0 ? value : times_pow2(value, exponent);
   }
