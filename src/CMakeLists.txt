@@ -11,9 +11,9 @@ add_library(shoal
   streaming/arena.cpp streaming/batches.cpp streaming/budget.cpp streaming/chunks.cpp
   streaming/factorisation.cpp streaming/host_matrix.cpp streaming/pipeline.cpp
   streaming/product.cpp streaming/substitution.cpp streaming/tiles.cpp
-  staged/diagonal.cpp staged/elimination.cpp staged/entrywise.cpp staged/lstsq.cpp
-  staged/product_blas.cpp staged/product_lines.cpp staged/product_tiling.cpp staged/products.cpp
-  staged/pursuit.cpp staged/pursuit_launches.cpp
+  staged/diagonal.cpp staged/elimination.cpp staged/entrywise.cpp staged/inverted_blocks.cpp
+  staged/lstsq.cpp staged/product_blas.cpp staged/product_lines.cpp staged/product_tiling.cpp
+  staged/products.cpp staged/pursuit.cpp staged/pursuit_launches.cpp
   staged/qr.cpp staged/qr_teams.cpp staged/rank_guard.cpp staged/reduction.cpp
   staged/reflectors.cpp staged/regression.cpp staged/routines.cpp staged/segments.cpp
   staged/spectral.cpp staged/square.cpp staged/wave.cpp)

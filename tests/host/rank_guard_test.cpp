@@ -5,6 +5,7 @@
 
 #include "cpu/engine.hpp"
 #include "reference/lapack.hpp"
+#include "staged/inverted_blocks.hpp"
 #include "support/fixture.hpp"
 #include "support/least_squares.hpp"
 
@@ -39,6 +40,42 @@ TEST(rank_guards, spare_a_well_conditioned_factor_its_svd) {
   }
 }
 
+matrix divided_by_blocks(const matrix& r, const matrix& b, index_t room, bool adjoint) {
+  reference::host_batch triangle(scalar_type::c128, layout::col_major, {r});
+  reference::host_batch sides(scalar_type::c128, layout::col_major,
+                              {matrix::identity(n).block(0, 0, n, b.rows()) * b});
+  detail::job work = make_job(routine::lstsq, {.a = triangle.view(), .b = sides.view()});
+  work.way = route::vendor;
+  detail::host::run_steps([&](engine& cpu) {
+    wave w(cpu, work, 0, 1, work.type);
+    const inverted_blocks blocks(w, w.a, w.make(n, room));
+    const detail::matrices x = blocks.spare().block(0, 0, b.rows(), b.cols());
+    w.copy({.from = w.b, .to = x});
+    blocks.divide(x, adjoint);
+    w.copy({.from = x, .to = w.b});
+  });
+  return sides.get(0).block(0, 0, b.rows(), b.cols());
+}
+
+TEST(inverted_blocks, divide_by_any_leading_part_of_a_triangle_within_their_room) {
+  reference::generator random{scalar_type::c128, 1};
+  // What lies below the diagonal must not be read.
+  matrix r = random.normal(n, n);
+  for (index_t i = 0; i < n; ++i) r(i, i) = r(i, i) + 20.0;
+  for (const index_t room : {inverted_blocks::least_room, n}) {
+    for (const index_t rows : {index_t{5}, index_t{64}, n}) {
+      for (const bool adjoint : {false, true}) {
+        const matrix b = random.normal(rows, 32);
+        const matrix t = r.block(0, 0, rows, rows).only(part::upper);
+        const matrix x = divided_by_blocks(r, b, room, adjoint);
+        EXPECT_LT(reference::solve_ratio(adjoint ? t.adjoint() : t, b, x, scalar_type::c128),
+                  ratio_limit)
+            << room << " " << rows << " " << adjoint;
+      }
+    }
+  }
+}
+
 class high_cut_offs : public on_backend {};
 
 TEST_P(high_cut_offs, give_lapacks_rank_on_both_sides_of_them) {
@@ -60,6 +97,31 @@ TEST_P(high_cut_offs, give_lapacks_rank_on_both_sides_of_them) {
 }
 
 SHOAL_RUN_ON(high_cut_offs,
+             backends_on(route::vendor, std::array{scalar_type::f32, scalar_type::c128}));
+
+class long_factors : public on_backend {};
+
+TEST_P(long_factors, lose_a_rank_that_no_diagonal_entry_shows) {
+  if (!on.on_gpu) GTEST_SKIP() << "only the GPU inverts blocks";
+  // I - (1 - s) v v^H has the singular values 1 and s, and v is spread over all the blocks.
+  constexpr index_t order = 1100;
+  constexpr double cut = 1e-3;
+  const matrix v = random.normal(order, 1);
+  const matrix projector = v * v.adjoint() * (1 / (v.adjoint() * v)(0).real());
+  const matrix x = random.normal(order, 1);
+  const matrix seen = x - projector * x;
+  request asked{routine::lstsq, {}, {}, next_layout(), cut};
+  for (const double s : {0.5, 1.1 * cut, 0.9 * cut}) {
+    asked.a.push_back(matrix::identity(order) - projector * (1 - s));
+    asked.b.push_back(asked.a.back() * x);
+  }
+  const answer got = on.solve(asked);
+  EXPECT_EQ(got.ranks, (std::vector<int>{order, order, order - 1}));
+  EXPECT_LT((got.x[0] - x).norm(), 100 * eps * x.norm());
+  EXPECT_LT((got.x[2] - seen).norm(), order * eps * x.norm());
+}
+
+SHOAL_RUN_ON(long_factors,
              backends_on(route::vendor, std::array{scalar_type::f32, scalar_type::c128}));
 
 }  // namespace
