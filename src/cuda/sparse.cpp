@@ -16,7 +16,7 @@ void run_sparse(const staged::sparse_job& work, executor where) {
   const context_scope scope(queue);
   if (work.problems.count() == 0) return;
   const device_limits& limits = modules::of(scope).device();
-  staged::sparse_device device{limits.multiprocessors, limits.shared_bytes};
+  staged::sparse_device device{limits.multiprocessors, limits.shared_room()};
 
   if (work.wants_library() && !where.prepares_only() && is_capturing(queue)) {
     const sparse_shape& a = work.shapes[0];

@@ -43,7 +43,7 @@ void run_by_group(runner& on, const sparse_device& device, const sparse_job& wor
   erased.most_workspace_bytes = most_global_bytes;
 
   // The vectors are read at random, so they have the first claim to shared memory.
-  const index_t room = device.shared_bytes - index_t{sizeof(block_scratch)};
+  const index_t room = device.shared_room;
   std::shared_ptr<void> memory;
   if (lanes > warp_size && erased.group_bytes > room && vectors * scalar <= room) {
     erased.group_bytes = vectors * scalar;

@@ -63,7 +63,7 @@ struct csr_product {
 /// What the GPU's steps need beside a runner.
 struct sparse_device {
   index_t multiprocessors;
-  index_t shared_bytes;  ///< The most that one block may have.
+  index_t shared_room;  ///< The bytes that one block may have for its workspace.
   /// Returns a function that queues the product. Empty if no library is to be used.
   std::function<std::function<void()>(const csr_product&)> plan_product = {};
   /// Waits for the stream and reads device memory. Empty if the call only prepares.

@@ -34,7 +34,7 @@ launch_log<> listen(sparse_method method, scalar_type type, index_t sets,
   work.problems.systems = work.problems.last = std::ssize(sizes);
   work.problems.sets = sets;
   work.problems.settings.method = method;
-  staged::sparse_device device{132, 227 << 10};
+  staged::sparse_device device{132, 225 << 10};
   if (work.wants_library()) device.plan_product = [](const staged::csr_product&) { return [] {}; };
   launch_log on;
   run(on, device, work);

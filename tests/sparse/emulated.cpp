@@ -83,7 +83,7 @@ std::function<void()> plan_on_host(const staged::csr_product& p) {
 void run_emulated(const staged::sparse_job& work, turn_order order) {
   if (work.problems.count() == 0) return;
   // So little shared memory that the tests' larger systems keep their values outside it.
-  staged::sparse_device device{2, 10000, {}, [](const sparse_phase* kept) { return *kept; }};
+  staged::sparse_device device{2, 7952, {}, [](const sparse_phase* kept) { return *kept; }};
   if (work.wants_library()) device.plan_product = plan_on_host;
   emulated_runner on(order);
   run(on, device, work);
