@@ -5,8 +5,9 @@
 namespace shoal::detail::cuda {
 namespace {
 
-/// Past about this many, products with blocks of reflections are quicker on an H100.
-constexpr index_t most_cols = 640;
+/// On an H100 the relay is a tenth quicker than blocks of reflections at 600 columns, and level
+/// with them at 4096 x 900 in double.
+constexpr index_t most_cols = 832;
 /// All shorter matrices share one kernel.
 constexpr index_t least_row_bound = 1024;
 

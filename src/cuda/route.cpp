@@ -45,7 +45,7 @@ index_t most_for_vendor(const job& work) {
   if (!work.is_square()) {
     const index_t most_held = qr_panel<>::most_rows(bytes_of(widened_type(work.type)));
     if (longer > most_held || work.is_spectral()) return 1 + longer / 300;
-    return longer >= 1024 ? 4 : 1;
+    return longer >= 512 ? 4 : 1;
   }
   if (work.factors_by_lu() || work.is_indefinite()) return 1 + longer / 900;
   return 2 + longer / 2000;

@@ -79,7 +79,7 @@ class whole_matrices : public staged_qr {};
 TEST_P(whole_matrices, are_factored_at_each_height) { expect_each_height_factored(); }
 
 TEST_P(whole_matrices, are_factored_with_more_columns_than_the_gpu_has_groups) {
-  for (const index_t n : {640, 641}) expect_factored(12, n);
+  for (const index_t n : {832, 833}) expect_factored(12, n);
 }
 
 TEST_P(whole_matrices, are_factored_in_blocks_of_several_panels) {
@@ -87,7 +87,7 @@ TEST_P(whole_matrices, are_factored_in_blocks_of_several_panels) {
   // The panels of the first become short enough for the relay.
   const index_t longest_relayed = detail::qr_panel<>::most_rows(bytes_of(type));
   expect_factored(longest_relayed + 150, 300);
-  expect_factored(300, 700);
+  expect_factored(300, 850);
 }
 
 SHOAL_RUN_ON(whole_matrices, backends_on(detail::route::vendor));
