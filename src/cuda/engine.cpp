@@ -32,7 +32,7 @@ index_t most_blocks_together(const device_limits& device, int resident_on_each) 
 
 /// cuBLAS shares a long sum among blocks only in a single product. In a batch each tile of a result
 /// gets one block, which may leave most of the GPU idle. Its batched kernels also take twice as
-/// long over a very tall complex result.
+/// long over a very tall complex result, and gain little on a real one.
 bool is_quicker_singly(const device_limits& device, index_t count, const staged::product& p) {
   constexpr index_t tile_side = 64;
   constexpr index_t terms_for_a_call = 2048;

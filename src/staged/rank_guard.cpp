@@ -27,7 +27,7 @@ bool needs_gram_bounds(index_t n, double rcond) {
 /// Whether the error of inverted blocks is far below the cut-off for any factor that could pass,
 /// and the GPU has enough to gain from them.
 bool suits_inverted_blocks(const wave& w, const matrices& room, double rcond) {
-  return w.by_gpu_vendor() && room.rows >= 1024 && room.cols >= inverted_blocks::least_room &&
+  return w.by_gpu_vendor() && room.rows > 1024 && room.cols >= inverted_blocks::least_room &&
          rcond * rcond > 1e6 * working_epsilon(w);
 }
 

@@ -92,7 +92,8 @@ bool is_thin(scalar_type type, index_t cols) {
 
 bool is_cut(const wave& w, const matrices& a) {
   const index_t for_teams = most_rows_for_teams(w, a);
-  const bool outgrows_teams = a.rows > for_teams && for_teams >= 2 * least_aspect * a.cols;
+  // Two segments can be half as long as that, and the stack of a float problem is in double.
+  const bool outgrows_teams = a.rows > for_teams && for_teams >= 4 * least_aspect * a.cols;
   return outgrows_teams || (a.rows > most_whole_rows && is_thin(w.type, a.cols));
 }
 

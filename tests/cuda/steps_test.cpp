@@ -1,13 +1,15 @@
-// The staged routes as the GPU would take them, with no GPU.
+// The staged routes as the GPU takes them. All but one test need no GPU.
 #include <cublas_v2.h>
 #include <cusolverDn.h>
 
 #include <set>
 
+#include "cuda/backend.hpp"
 #include "cuda/compiler.hpp"
 #include "cuda/qr_relay.hpp"
 #include "cuda/vendor.hpp"
 #include "shoal/check.hpp"
+#include "shoal/device_array.hpp"
 #include "shoal/steps/qr_teams.hpp"
 #include "staged/qr_teams.hpp"
 #include "staged/routines.hpp"
@@ -148,6 +150,18 @@ TEST(steps, keep_that_limit_with_the_widest_blocks_of_reflections) {
   }
 }
 
+TEST(steps, keep_that_limit_where_the_rows_just_outgrow_a_team) {
+  for (const scalar_type type : {scalar_type::f32, scalar_type::c64}) {
+    const index_t copy_bytes = bytes_of(detail::widened_type(type));
+    const index_t m = most_team_rows(h100_teams, copy_bytes) + 100;
+    for (const index_t aspect : {49, 73, 97, 200}) {
+      for (const routine what : {routine::lstsq, routine::qr, routine::svd})
+        expect_within_memory_limit(what, type, {m, m / aspect, 1, 1}, copy_bytes);
+      expect_within_memory_limit(routine::lstsq, type, {m / aspect, m, 1, 1}, copy_bytes);
+    }
+  }
+}
+
 TEST(steps, of_the_relay_keep_their_longest_columns_in_registers) {
   for (const scalar_type type : {scalar_type::f32, scalar_type::c128}) {
     matrices a{.rows = 1024, .cols = 40};
@@ -175,6 +189,34 @@ TEST(steps, of_teams_fit_the_blocks_and_the_shared_memory_of_any_gpu) {
         ASSERT_LE(step.workspace_bytes(step.lanes, bytes), limits.bytes);
       }
     }
+  }
+}
+
+using gpu_engine = on_gpu;
+
+// A call comes this way only with several gigabytes.
+TEST_F(gpu_engine, leaves_what_the_relay_cannot_take_to_cusolver) {
+  constexpr index_t m = 12;
+  constexpr index_t n = 900;
+  constexpr index_t count = 2;
+  ASSERT_FALSE(suits_relay(scalar_type::f64, {.rows = m, .cols = n}));
+  const matrix both = reference::generator(scalar_type::f64, 1).normal(m, count * n);
+  std::vector<double> entries;
+  for (const auto entry : both.entries()) entries.push_back(entry.real());
+  auto a = to_device(gpu{}, std::span(entries));
+  device_array<double> tau(gpu{}, count * m);
+  run_steps(gpu{}, [&](engine& on) {
+    on.factor_qr({scalar_type::f64, count}, {a.data(), sizeof(double), m, n, m * n, 1, m},
+                 {tau.data(), sizeof(double), m, 1, m, 1, m});
+  });
+  matrix factors(m, count * n);
+  std::ranges::copy(to_host(a), factors.entries().begin());
+  for (index_t problem = 0; problem < count; ++problem) {
+    const matrix given = both.block(0, problem * n, m, n);
+    const matrix r = factors.block(0, problem * n, m, n).only(part::upper);
+    const matrix gram = given.adjoint() * given;
+    EXPECT_LT((r.adjoint() * r - gram).norm(), 30 * 0x1p-52 * gram.norm());
+    EXPECT_NEAR(to_host(tau)[problem * m], 1 - (given(0, 0) / r(0, 0)).real(), 1e-14);
   }
 }
 

@@ -92,17 +92,46 @@ TEST_P(segments, solve_tall_and_wide_least_squares) {
 
 SHOAL_RUN_ON(segments, backends_on(route::vendor));
 
-class wide_segments : public on_backend {};
+/// Too long for a team, and not thin.
+class wide_segments : public on_backend {
+ protected:
+  static constexpr index_t m = 215003, n = 86;
 
-TEST_P(wide_segments, take_what_is_too_long_for_a_team) {
-  if (!on.on_gpu) GTEST_SKIP() << "LAPACK takes such a matrix whole";
-  constexpr index_t m = 215003;
-  constexpr index_t n = 86;
-  ASSERT_FALSE(detail::staged::is_thin(type, n));
+  void SetUp() override {
+    on_backend::SetUp();
+    if (!on.on_gpu) GTEST_SKIP() << "LAPACK takes such a matrix whole";
+    ASSERT_FALSE(detail::staged::is_thin(type, n));
+  }
+};
+
+TEST_P(wide_segments, give_the_factors_of_qr) {
   const matrix a = random.normal(m, n);
   const answer got = on.solve({routine::qr, {a}});
   EXPECT_LT((got.x[0] * got.y[0] - a).adjoint().norm(), 1000 * eps * a.adjoint().norm());
   EXPECT_LT((got.x[0].adjoint() * got.x[0] - matrix::identity(n)).norm(), 1000 * eps);
+}
+
+TEST_P(wide_segments, leave_the_pivoting_to_their_stack) {
+  matrix a = random.normal(m, n);
+  for (index_t i = 0; i < m; ++i) a(i, 40) *= 2;
+  const answer got = on.solve({routine::pivoted_qr, {a}});
+  EXPECT_EQ(got.indices[0][0], 40);
+  const matrix x = random.normal(n, 1);
+  matrix permuted(n, 1);
+  for (index_t j = 0; j < n; ++j) permuted(j) = x(got.indices[0][j]);
+  const matrix expected = a * x;
+  EXPECT_LT((got.x[0] * (got.y[0] * permuted) - expected).norm(), 1000 * eps * expected.norm());
+}
+
+TEST_P(wide_segments, solve_tall_and_wide_least_squares) {
+  const matrix a = random.normal(m, n);
+  const matrix b = random.normal(m, 1);
+  const matrix wide = a.adjoint();
+  const matrix x = on.solve(routine::lstsq, a, b).x[0];
+  EXPECT_LT((wide * (a * x - b)).norm(), 1000 * eps * (wide * b).norm());
+  const matrix shortest = a * x;
+  EXPECT_LT((on.solve(routine::lstsq, wide, wide * shortest).x[0] - shortest).norm(),
+            1000 * eps * shortest.norm());
 }
 
 SHOAL_RUN_ON(wide_segments, backends_on(route::vendor, std::array{scalar_type::c128}));

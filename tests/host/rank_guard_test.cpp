@@ -2,6 +2,7 @@
 #include "staged/rank_guard.hpp"
 
 #include <array>
+#include <cmath>
 
 #include "cpu/engine.hpp"
 #include "reference/lapack.hpp"
@@ -101,12 +102,14 @@ SHOAL_RUN_ON(high_cut_offs,
 
 class long_factors : public on_backend {};
 
-TEST_P(long_factors, lose_a_rank_that_no_diagonal_entry_shows) {
+TEST_P(long_factors, lose_a_rank_that_no_diagonal_block_shows) {
   if (!on.on_gpu) GTEST_SKIP() << "only the GPU inverts blocks";
-  // I - (1 - s) v v^H has the singular values 1 and s, and v is spread over all the blocks.
+  // I - (1 - s) v v^H has the singular values 1 and s, and v decays so that each diagonal block of
+  // the factor is well conditioned.
   constexpr index_t order = 1100;
   constexpr double cut = 1e-3;
-  const matrix v = random.normal(order, 1);
+  matrix v = random.normal(order, 1);
+  for (index_t i = 0; i < order; ++i) v(i) *= std::exp(static_cast<double>(-i) / 150);
   const matrix projector = v * v.adjoint() * (1 / (v.adjoint() * v)(0).real());
   const matrix x = random.normal(order, 1);
   const matrix seen = x - projector * x;
