@@ -11,12 +11,12 @@ add_library(shoal
   streaming/arena.cpp streaming/batches.cpp streaming/budget.cpp streaming/chunks.cpp
   streaming/factorisation.cpp streaming/host_matrix.cpp streaming/pipeline.cpp
   streaming/product.cpp streaming/substitution.cpp streaming/tiles.cpp
-  staged/diagonal.cpp staged/elimination.cpp staged/entrywise.cpp staged/inverted_blocks.cpp
+  staged/diagonal.cpp staged/elimination.cpp staged/entrywise.cpp
   staged/lstsq.cpp staged/product_blas.cpp staged/product_lines.cpp staged/product_tiling.cpp
   staged/products.cpp staged/pursuit.cpp staged/pursuit_launches.cpp
   staged/qr.cpp staged/qr_teams.cpp staged/rank_guard.cpp staged/reduction.cpp
   staged/reflectors.cpp staged/regression.cpp staged/routines.cpp staged/segments.cpp
-  staged/spectral.cpp staged/square.cpp staged/wave.cpp)
+  staged/shifted_gram.cpp staged/spectral.cpp staged/square.cpp staged/wave.cpp)
 add_library(shoal::shoal ALIAS shoal)
 set_target_properties(shoal PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(shoal PUBLIC shoal::headers PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

@@ -84,9 +84,18 @@ void run_lstsq(wave& w) {
   const matrices top = sides.row_range(0, p);
   const bool has_square = affords_squares(w.whole);
   const matrices square = has_square ? w.make_for_svd(p, p) : matrices{};
-  // Room for a slice lasts only as long as the test.
-  rank_guard guard(w, r, has_square ? square : wave::within(w).make(p, inverse_width(w, p)), top);
+  rank_guard guard(w, r.entries, top);
   solve_in_place(w, m, top);
+  // Reflections that are done with leave room below the factor. LAPACK's SVD would need them again.
+  const bool expands_first = wide && !has_square && w.rank_revealer() == nullptr;
+  if (expands_first) apply(w, q, applying::q, sides);
+  if (guard.suits_cholesky() && (has_square || !wide || expands_first)) {
+    guard.test_by_cholesky(has_square ? square : r.entries);
+  } else {
+    // Room for a slice lasts only as long as the test.
+    guard.test_by_inverse(has_square ? square : wave::within(w).make(p, inverse_width(w, p)));
+  }
+
   if (has_square || (wide && guard.needs_lapack())) {
     const matrices rows = (has_square ? square : w.make_for_svd(p, p)).transposed();
     guard.copy({.from = m.entries, .to = rows, .kept = m.which});
@@ -95,7 +104,7 @@ void run_lstsq(wave& w) {
   } else if (wide) {
     // The factor shares its memory with the reflections. Once they are done with, the matrix itself
     // takes their place: its rows have the same products with each other as m's.
-    apply(w, q, applying::q, sides);
+    if (!expands_first) apply(w, q, applying::q, sides);
     guard.copy({.from = w.a, .to = a.transposed(), .down = scales.matrix});
     guard.settle(a.transposed(), sides, rss);
   } else {

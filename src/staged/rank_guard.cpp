@@ -1,22 +1,20 @@
 #include "staged/rank_guard.hpp"
 
 #include <algorithm>
-#include <optional>
 
-#include "staged/inverted_blocks.hpp"
 #include "staged/routines.hpp"
+#include "staged/shifted_gram.hpp"
 
 namespace shoal::detail::staged {
 namespace {
 
-double working_epsilon(const wave& w) {
-  return with_scalar(w.type,
-                     []<class T>(T /*type*/) { return double{limits<real_t<T>>::epsilon}; });
-}
-
 /// LAPACK's SVD raises smaller singular values to the rounding error of the largest, so a cut-off
 /// below that would keep even zeros.
-bool vendor_resolves(const wave& w, double rcond) { return rcond >= working_epsilon(w); }
+bool vendor_resolves(const wave& w, double rcond) {
+  return rcond >= with_scalar(w.type, []<class T>(T /*type*/) {
+           return double{limits<real_t<T>>::epsilon};
+         });
+}
 
 /// Frobenius norms make a condition number at least n, which leaves a large float factor little or
 /// no room below the cut-off. Those of the Gram matrices make it about the root of that.
@@ -24,33 +22,19 @@ bool needs_gram_bounds(index_t n, double rcond) {
   return n > most_rotated_order && static_cast<double>(n) * rcond > 0.01;
 }
 
-/// Whether the error of inverted blocks is far below the cut-off for any factor that could pass,
-/// and the GPU has enough to gain from them.
-bool suits_inverted_blocks(const wave& w, const matrices& room, double rcond) {
-  return w.by_gpu_vendor() && room.rows > 1024 && room.cols >= inverted_blocks::least_room &&
-         rcond * rcond > 1e6 * working_epsilon(w);
-}
-
 /// The squared length of each column of r's inverse, which is found as many at a time as `room`
 /// has; or of the inverse's Gram matrix, down to the diagonal at least.
-matrices inverse_squares(wave& w, const triangle& r, matrices room, double rcond) {
-  const index_t n = r.entries.rows;
-  std::optional<inverted_blocks> blocks;
-  if (suits_inverted_blocks(w, room, rcond)) room = blocks.emplace(w, r.entries, room).spare();
-  const auto divide = [&](const matrices& b, bool adjoint) {
-    if (blocks) return blocks->divide(b, adjoint);
-    const triangle leading{r.entries.block(0, 0, b.rows, b.rows), part::upper};
-    solve_in_place(w, adjoint ? leading.adjoint() : leading, b);
-  };
-
+matrices inverse_squares(wave& w, const matrices& r, const matrices& room, bool of_gram) {
+  const index_t n = r.rows;
   const matrices sums = w.make_unset(sizeof(double), 1, n, order::by_rows);
   for (index_t first = 0; first < n; first += room.cols) {
     const index_t last = std::min(first + room.cols, n);
     const matrices columns = room.block(0, 0, last, last - first);
     w.copy({.to = columns.row_range(0, first)});
     w.copy({.to = columns.rows_from(first), .middle = copy_entries::diagonal::one});
-    divide(columns, false);
-    if (needs_gram_bounds(n, rcond)) divide(columns, true);
+    const triangle leading{r.block(0, 0, last, last), part::upper};
+    solve_in_place(w, leading, columns);
+    if (of_gram) solve_in_place(w, leading.adjoint(), columns);
     w.run_widened(sum_columns{columns, sums.col_range(first, last - first)});
   }
   return sums;
@@ -85,17 +69,41 @@ double cut_off(const wave& w) {
   });
 }
 
-rank_guard::rank_guard(wave& w, const triangle& r, const matrices& room, const matrices& c)
+rank_guard::rank_guard(wave& w, const matrices& r, const matrices& c)
     : w_(w),
       rcond_(cut_off(w)),
       state_{w.make_list<int>(), w.make_list<double>(), w.make_list<int>(),
              w.make_list<unsigned long long>()},
+      r_(r),
+      squares_(w.column_sums({.from = r, .kept = part::upper})),
       c_(w.make(c.rows, c.cols, order::by_rows)) {
-  const bool of_gram = needs_gram_bounds(r.entries.rows, rcond_);
-  w.run_untyped(test_rank{w.column_sums({.from = r.entries, .kept = part::upper}),
-                          of_gram ? gram_squares(w, r.entries, room) : matrices{},
-                          inverse_squares(w, r, room, rcond_), rcond_, state_, w.notes});
   w.copy({.from = c, .to = c_});
+}
+
+bool rank_guard::suits_cholesky() const {
+  const index_t n = r_.rows;
+  // Squaring leaves half of the digits.
+  const bool resolves = w_.type == widened_type(w_.type) && rcond_ > 1e-5;
+  // The norms lose a factor of up to n, and cuBLAS is slow on a large inverse in narrow slices.
+  const bool gains = static_cast<double>(n) * rcond_ * rcond_ > 1e-3 || n > 1024;
+  return resolves && gains && needs_gram_bounds(n, rcond_);
+}
+
+void rank_guard::test_by_cholesky(const matrices& room) {
+  test({.squares = squares_, .breakdowns = factor_shifted_gram(w_, r_, squares_, rcond_, room)});
+}
+
+void rank_guard::test_by_inverse(const matrices& room) {
+  const bool of_gram = needs_gram_bounds(r_.rows, rcond_);
+  test({squares_, of_gram ? gram_squares(w_, r_, room) : matrices{},
+        inverse_squares(w_, r_, room, of_gram)});
+}
+
+void rank_guard::test(test_rank work) {
+  work.rcond = rcond_;
+  work.state = state_;
+  work.notes = w_.notes;
+  w_.run_untyped(work);
 }
 
 void rank_guard::copy(copy_entries work) {

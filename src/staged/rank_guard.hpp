@@ -13,8 +13,14 @@ double cut_off(const wave& w);
 /// in doubt, so it queues all the steps, and they pass over the rest.
 class rank_guard {
  public:
-  /// Tests the factor r, with `room` for some of its columns, and keeps the sides c.
-  rank_guard(wave& w, const triangle& r, const matrices& room, const matrices& c);
+  /// r is the upper triangle to test, by one of the next two. Keeps the sides c.
+  rank_guard(wave& w, const matrices& r, const matrices& c);
+
+  /// `room` is for some of r's columns.
+  void test_by_inverse(const matrices& room);
+  /// Overwrites what is below the diagonal of `room`, which is r's size and may be r.
+  void test_by_cholesky(const matrices& room);
+  bool suits_cholesky() const;
 
   /// For the problems in doubt.
   void copy(copy_entries work);
@@ -27,10 +33,12 @@ class rank_guard {
   void settle(const matrices& m, const matrices& x, const matrices& rss);
 
  private:
+  void test(test_rank work);
+
   wave& w_;
   double rcond_;
   rotation_state state_;
-  matrices c_;
+  matrices r_, squares_, c_;
 };
 
 }  // namespace shoal::detail::staged

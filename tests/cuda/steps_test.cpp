@@ -53,6 +53,7 @@ void expect_steps_compile(scalar_type type, int architecture) {
                                        .b = {nullptr, type, count, m, 2},
                                        .estimates = what == routine::solve});
     work.way = way;
+    work.args.rcond = 0.01;
     run(heard, work, 0, count);
   };
   for (const routine what :
@@ -64,6 +65,7 @@ void expect_steps_compile(scalar_type type, int architecture) {
   listen(routine::eigh, route::blocked, 70, 70);
   listen(routine::eigh, route::vendor, 600, 600);
   listen(routine::qr, route::vendor, 9000, 40);
+  listen(routine::lstsq, route::vendor, 2000, 40);
   listen(routine::solve_spd, route::vendor, 40, 40, 1);
   listen(routine::lstsq, route::compressed, 5000, 3);
   std::set<std::string_view> names;
@@ -72,7 +74,7 @@ void expect_steps_compile(scalar_type type, int architecture) {
     EXPECT_EQ(kernel.log.find("warning"), std::string::npos) << kernel.log;
     names.insert(spec.kernel);
   }
-  EXPECT_EQ(names.size(), 32U) << "every step must be among them";
+  EXPECT_EQ(names.size(), 33U) << "every step must be among them";
 }
 
 TEST(steps, compile_in_float_for_the_oldest_gpu) { expect_steps_compile(scalar_type::f32, 75); }

@@ -20,31 +20,69 @@ struct rotation_state {
   unsigned long long* arrivals;
 };
 
-/// `proves_full_rank`, from the squared column norms of m and of its inverse.
-struct test_rank {
-  static constexpr const char* name = "test_rank";
-  static constexpr int lanes = warp_size;
-  matrices squares;
-  /// If given, those of m's Gram matrix, and the next are then of the inverse's. Of each, they
-  /// include one triangle at least.
-  matrices gram_squares;
-  matrices inverse_squares;
+/// The sum of one row of doubles, in every lane.
+template <class Group>
+SHOAL_FN double total_of(const Group& g, const matrices& rows, index_t problem, index_t row = 0) {
+  double sum = 0;
+  share_out(g, 0, rows.cols, [&](index_t j) { sum += rows.of<double>(problem)(row, j); });
+  return g.sum(sum);
+}
+
+/// Takes the square of the cut-off, or a little more, off the diagonal of m's Gram matrix.
+struct shift_gram {
+  static constexpr const char* name = "shift_gram";
+  static constexpr int lanes = step_block;
+  matrices squares;       ///< The squared column norms of m.
+  matrices gram_squares;  ///< Those of the diagonal blocks, then those of what is below them.
+  matrices blocks;        ///< One above another.
   double rcond;
-  rotation_state state;
-  ledger notes;
 
   template <class T, class Group>
   SHOAL_FN void run(const Group& g, const task& t) const {
-    const auto total = [&](const matrices& row) {
-      double sum = 0;
-      share_out(g, 0, row.cols, [&](index_t j) { sum += row.of<double>(t.problem)(0, j); });
-      return g.sum(sum);
-    };
+    const auto n = static_cast<double>(squares.cols);
+    const double trace = total_of(g, squares, t.problem);
+    const double on = total_of(g, gram_squares, t.problem, 0);
+    const double below = total_of(g, gram_squares, t.problem, 1);
+    // No eigenvalue is further from the mean than the root of all their squared distances from it.
+    const double mean = trace / n;
+    const double largest = mean + sqrt(larger(on + 2 * below - trace * mean, 0.0));
+    const double rounding = 4 * n * limits<double>::epsilon * trace;
+    const double shift = 1.02 * rcond * rcond * largest + rounding;
+    share_out(g, 0, blocks.rows, [&](index_t i) {
+      T& entry = blocks.of<T>(t.problem)(i, i % blocks.cols);
+      entry = T(real(entry) - shift);
+    });
+  }
+};
+
+/// Marks the problems that are not proven to have full rank.
+struct test_rank {
+  static constexpr const char* name = "test_rank";
+  static constexpr int lanes = warp_size;
+  matrices squares;  ///< The squared column norms of m.
+  /// If given, those of m's Gram matrix, and the next are then of the inverse's. Of each, they
+  /// include one triangle at least.
+  matrices gram_squares = {};
+  matrices inverse_squares = {};
+  matrices breakdowns = {};  ///< In place of those two, the flags of a shifted Gram matrix.
+  double rcond = 0;
+  rotation_state state = {};
+  ledger notes = {};
+
+  template <class T, class Group>
+  SHOAL_FN void run(const Group& g, const task& t) const {
+    const auto total = [&](const matrices& row) { return total_of(g, row, t.problem); };
     const double norm2 = total(squares);
     const double inverse = total(inverse_squares);
-    const bool proven = gram_squares.cols == 0 ? proves_full_rank(norm2, inverse, rcond)
-                                               : proves_full_rank(sqrt(2 * total(gram_squares)),
-                                                                  sqrt(2 * inverse), rcond);
+    bool proven = gram_squares.cols == 0
+                      ? proves_full_rank(norm2, inverse, rcond)
+                      : proves_full_rank(sqrt(2 * total(gram_squares)), sqrt(2 * inverse), rcond);
+    if (breakdowns.cols > 0) {
+      bool broke = false;
+      share_out(g, 0, breakdowns.cols,
+                [&](index_t j) { broke = broke || breakdowns.of<int>(t.problem)(0, j) != 0; });
+      proven = !g.any(broke);
+    }
     if (g.rank() != 0) return;
     notes.ranks[t.problem] = static_cast<int>(squares.cols);
     state.norms[t.problem] = norm2;
