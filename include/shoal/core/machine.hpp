@@ -60,11 +60,12 @@ struct cuda_machine {
     __syncthreads();
     if (thread_rank() == 0) {
       const auto blocks = static_cast<unsigned long long>(members);
-      __threadfence();
-      const unsigned long long all = (atomicAdd(arrivals, 1ULL) / blocks + 1) * blocks;
-      while (*static_cast<volatile unsigned long long*>(arrivals) < all) {
-      }
-      __threadfence();
+      unsigned long long seen = 0;
+      asm volatile("atom.acq_rel.gpu.add.u64 %0, [%1], 1;" : "=l"(seen) : "l"(arrivals) : "memory");
+      const unsigned long long all = (seen / blocks + 1) * blocks;
+      // The last to arrive, for which all wait, need not look again.
+      for (++seen; seen < all;)
+        asm volatile("ld.acquire.gpu.u64 %0, [%1];" : "=l"(seen) : "l"(arrivals) : "memory");
     }
     __syncthreads();
   }
