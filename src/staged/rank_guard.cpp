@@ -86,7 +86,7 @@ bool rank_guard::suits_cholesky() const {
   const bool resolves = w_.type == widened_type(w_.type) && rcond_ > 1e-5;
   // The norms lose a factor of up to n, and cuBLAS is slow on a large inverse in narrow slices.
   const bool gains = static_cast<double>(n) * rcond_ * rcond_ > 1e-3 || n > 1024;
-  return resolves && gains && needs_gram_bounds(n, rcond_);
+  return resolves && gains && n > most_rotated_order;
 }
 
 void rank_guard::test_by_cholesky(const matrices& room) {

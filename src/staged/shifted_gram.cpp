@@ -75,7 +75,9 @@ class blocked_triangle {
 
 matrices factor_shifted_gram(wave& w, const matrices& r, const matrices& squares, double rcond,
                              const matrices& room) {
-  blocked_triangle gram(w, room, std::min<index_t>(r.rows, w.by_vendor ? 256 : 32));
+  // In a large batch the blocks must fit the memory that those of the reflections have left.
+  const index_t width = w.by_vendor && r.rows > 1024 ? 256 : reflector_width(w.by_vendor, r.rows);
+  blocked_triangle gram(w, room, width);
   matrices flags = w.make_zeros(sizeof(int), 1, gram.blocks(), order::by_rows);
   flags.batch_stride = 1;
   flags.col_stride = w.count;

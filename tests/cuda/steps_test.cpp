@@ -2,6 +2,7 @@
 #include <cublas_v2.h>
 #include <cusolverDn.h>
 
+#include <optional>
 #include <set>
 
 #include "cuda/backend.hpp"
@@ -85,12 +86,14 @@ struct batch_size {
 };
 
 void expect_within_memory_limit(routine what, scalar_type type, batch_size size,
-                                index_t copy_bytes = sizeof(double)) {
+                                index_t copy_bytes = sizeof(double),
+                                std::optional<double> rcond = {}) {
   const auto [m, n, k, count] = size;
   const bool has_b = what != routine::qr && what != routine::svd && what != routine::eigh;
   detail::job work = make_job(what, {.a = {nullptr, type, count, m, n, m * n, n, 1},
                                      .b = {nullptr, type, count, m, has_b ? k : 0}});
   if ((work.is_square() || what == routine::eigh) && m != n) return;
+  if (rcond) work.args.rcond = *rcond;
   const auto entries = [](detail::matrix_size s) { return s.rows * s.cols; };
   const index_t operands = m * (n + work.args.k) + entries(work.x_size()) + entries(work.y_size());
   for (const route way : {route::blocked, route::vendor}) {
@@ -150,6 +153,16 @@ TEST(steps, keep_that_limit_with_the_widest_blocks_of_reflections) {
       expect_within_memory_limit(routine::lstsq, type, {p, 2 * p - 1, 1, 1}, copy_bytes);
     }
   }
+}
+
+TEST(steps, keep_that_limit_with_a_high_cut_off) {
+  const std::vector<batch_size> sizes{{128, 128, 1, 200},
+                                      {256, 286, 1, 1000},
+                                      {1025, 256, 1, 16},
+                                      {1100, 1030, 1, 40},
+                                      {30000, 1100, 1, 3}};
+  for (const batch_size& size : sizes)
+    expect_within_memory_limit(routine::lstsq, scalar_type::c128, size, 2 * sizeof(double), 0.01);
 }
 
 TEST(steps, keep_that_limit_where_the_rows_just_outgrow_a_team) {

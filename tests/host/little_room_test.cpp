@@ -51,6 +51,18 @@ TEST_P(large_factors, take_many_sides_in_slices) {
 
 SHOAL_RUN_ON(large_factors, backends_on(route::vendor, widest));
 
+class large_blocked_factors : public large_factors {};
+
+TEST_P(large_blocked_factors, test_a_high_cut_off_where_their_reflections_were) {
+  const matrix a = random.normal(m, m + 270);
+  const matrix x = a.adjoint() * random.normal(m, 1);
+  const answer got = on.solve({routine::lstsq, {a}, {a * x}, next_layout(), 0.002});
+  EXPECT_EQ(got.ranks[0], m);
+  EXPECT_LT((got.x[0] - x).norm(), 1e-10 * x.norm());
+}
+
+SHOAL_RUN_ON(large_blocked_factors, backends_on(route::blocked, widest));
+
 class block_reflectors : public on_backend {
  protected:
   index_t long_side() const { return small_length(type, 32) + 3; }
